@@ -1,0 +1,486 @@
+# A stage depends on exactly the source files it imports and the parameters it reads.
+# tests/test_graph.py holds this file to that, and names what is missing or too much.
+
+vars:
+  # Each subtask, and the parameter that sets its number of counterfactuals.
+  - subtasks: {subtask1: cap, subtask2: swaps, subtask3: swaps}
+    synthetic_sets:
+      subtask1: {language: eng, judge: counterfactuals}
+      subtask2: {language: eng, judge: counterfactuals}
+      subtask3: {language: eng, judge: counterfactuals}
+      eng: {language: eng, judge: eng}
+      hau: {language: hau, judge: hau}
+    study:
+      plain-subtask1: {subtask: subtask1, posts: data/split/eng/train.csv}
+      plain-subtask2: {subtask: subtask2, posts: data/split/eng/train.csv}
+      plain-subtask3: {subtask: subtask3, posts: data/split/eng/train.csv}
+      masked-subtask1: {subtask: subtask1, posts: data/training/masked.csv}
+      masked-subtask2: {subtask: subtask2, posts: data/training/masked.csv}
+      masked-subtask3: {subtask: subtask3, posts: data/training/masked.csv}
+      augmented-subtask1: {subtask: subtask1, posts: data/training/augmented-subtask1.csv}
+      augmented-subtask2: {subtask: subtask2, posts: data/training/augmented-subtask2.csv}
+      augmented-subtask3: {subtask: subtask3, posts: data/training/augmented-subtask3.csv}
+
+stages:
+  check:
+    cmd: python src/stage.py check
+    deps:
+      - src/polarlens/corpus/polar.sha256
+      - src/stage.py
+      - src/polarlens/stages/check.py
+      - src/polarlens/augmentation/settings.py
+      - src/polarlens/configuration/profiles.py
+      - src/polarlens/configuration/schema.py
+      - src/polarlens/configuration/unused.py
+      - src/polarlens/corpus/download.py
+      - src/polarlens/corpus/polar.py
+      - src/polarlens/corpus/settings.py
+      - src/polarlens/ensemble/settings.py
+      - src/polarlens/errors.py
+      - src/polarlens/files.py
+      - src/polarlens/judging/settings.py
+      - src/polarlens/lexicon/settings.py
+      - src/polarlens/llm/request.py
+      - src/polarlens/params.py
+      - src/polarlens/training/settings.py
+      - src/polarlens/trees.py
+    params:
+      - params.yaml:
+    outs:
+      - data/params.checked
+
+  fetch:
+    foreach: ${languages}
+    do:
+      cmd: python src/stage.py fetch ${item}
+      deps:
+        - data/params.checked
+        - data/sample
+        - src/polarlens/corpus/polar.sha256
+        - src/stage.py
+        - src/polarlens/stages/fetch.py
+        - src/polarlens/corpus/download.py
+        - src/polarlens/corpus/polar.py
+        - src/polarlens/corpus/settings.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/params.py
+      params:
+        - corpus
+        - profiles.${profile}.corpus
+      outs:
+        - data/raw/${item}
+
+  split:
+    foreach: ${languages}
+    do:
+      cmd: python src/stage.py split ${item}
+      deps:
+        - data/raw/${item}
+        - src/stage.py
+        - src/polarlens/stages/split.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/corpus/normalize.py
+        - src/polarlens/corpus/settings.py
+        - src/polarlens/corpus/split.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/params.py
+      params:
+        - split
+      outs:
+        - data/split/${item}/train.csv
+        - data/split/${item}/validation.csv
+        - data/split/${item}/internal_test.csv
+        - data/split/${item}/official_texts.csv
+        - data/split/${item}/official_labels.csv
+
+  lexicon:
+    cmd: python src/stage.py lexicon
+    deps:
+      - data/split/eng/train.csv
+      - src/stage.py
+      - src/polarlens/stages/lexicon.py
+      - src/polarlens/corpus/labels.py
+      - src/polarlens/errors.py
+      - src/polarlens/files.py
+      - src/polarlens/lexicon/pmi.py
+      - src/polarlens/lexicon/settings.py
+      - src/polarlens/lexicon/terms.py
+      - src/polarlens/params.py
+    params:
+      - lexicon
+      - profiles.${profile}.lexicon
+    outs:
+      - data/lexicon.csv
+
+  mask:
+    cmd: python src/stage.py mask
+    deps:
+      - data/split/eng/train.csv
+      - data/lexicon.csv
+      - src/stage.py
+      - src/polarlens/stages/mask.py
+      - src/polarlens/errors.py
+      - src/polarlens/files.py
+      - src/polarlens/lexicon/blind.py
+      - src/polarlens/lexicon/masking.py
+      - src/polarlens/lexicon/settings.py
+      - src/polarlens/lexicon/terms.py
+      - src/polarlens/params.py
+    params:
+      - mask
+    outs:
+      - data/training/masked.csv
+
+  counterfactuals:
+    foreach: ${subtasks}
+    do:
+      cmd: python src/stage.py counterfactuals ${key}
+      deps:
+        - data/split/eng/train.csv
+        - data/lexicon.csv
+        - data/sources/counterfactuals
+        - src/polarlens/augmentation/prompts/neutral_rewrite.txt
+        - src/polarlens/augmentation/prompts/polarized_swap.txt
+        - src/polarlens/augmentation/prompts/preserving_swap.txt
+        - src/stage.py
+        - src/polarlens/stages/counterfactuals.py
+        - src/polarlens/augmentation/counterfactuals.py
+        - src/polarlens/augmentation/drafts.py
+        - src/polarlens/augmentation/imported.py
+        - src/polarlens/augmentation/screening.py
+        - src/polarlens/augmentation/settings.py
+        - src/polarlens/corpus/labelled_csv.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/corpus/normalize.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/lexicon/terms.py
+        - src/polarlens/llm/cache.py
+        - src/polarlens/llm/client.py
+        - src/polarlens/llm/local.py
+        - src/polarlens/llm/packed_linear.py
+        - src/polarlens/llm/prompts.py
+        - src/polarlens/llm/request.py
+        - src/polarlens/llm/token_pool.py
+        - src/polarlens/params.py
+        - src/polarlens/pretrained.py
+        - src/polarlens/seeds.py
+      params:
+        - augment.${item}
+        - augment.source
+        - augment.sampling
+        - generator
+        - profiles.${profile}.augment
+        - profiles.${profile}.generator
+      outs:
+        - data/synthetic/${key}/generated.csv
+
+  synthesize:
+    foreach: [eng, hau]
+    do:
+      cmd: python src/stage.py synthesize ${item}
+      deps:
+        - data/split/${item}/train.csv
+        - data/sources/${item}
+        - src/polarlens/augmentation/prompts/hard_negative.txt
+        - src/polarlens/augmentation/prompts/mimicry.txt
+        - src/polarlens/augmentation/prompts/oversample.txt
+        - src/polarlens/augmentation/release.sha256
+        - src/polarlens/augmentation/taxonomy.yaml
+        - src/stage.py
+        - src/polarlens/stages/synthesize.py
+        - src/polarlens/augmentation/drafts.py
+        - src/polarlens/augmentation/generators.py
+        - src/polarlens/augmentation/imported.py
+        - src/polarlens/augmentation/release.py
+        - src/polarlens/augmentation/screening.py
+        - src/polarlens/augmentation/settings.py
+        - src/polarlens/corpus/download.py
+        - src/polarlens/corpus/labelled_csv.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/corpus/normalize.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/lexicon/terms.py
+        - src/polarlens/llm/cache.py
+        - src/polarlens/llm/client.py
+        - src/polarlens/llm/local.py
+        - src/polarlens/llm/packed_linear.py
+        - src/polarlens/llm/prompts.py
+        - src/polarlens/llm/request.py
+        - src/polarlens/llm/token_pool.py
+        - src/polarlens/params.py
+        - src/polarlens/pretrained.py
+        - src/polarlens/seeds.py
+      params:
+        - synthesize.${item}
+        - generator
+        - profiles.${profile}.synthesize.${item}
+        - profiles.${profile}.generator
+      outs:
+        - data/synthetic/${item}/generated.csv
+
+  judge:
+    foreach: ${synthetic_sets}
+    do:
+      cmd: python src/stage.py judge ${key} ${item.language} ${item.judge}
+      deps:
+        - data/split/${item.language}/train.csv
+        - data/synthetic/${key}/generated.csv
+        - src/polarlens/judging/prompts/rubric.txt
+        - src/polarlens/judging/prompts/yes_no.txt
+        - src/stage.py
+        - src/polarlens/stages/judge.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/judging/classifier.py
+        - src/polarlens/judging/rubric.py
+        - src/polarlens/judging/settings.py
+        - src/polarlens/judging/verdicts.py
+        - src/polarlens/judging/yes_no.py
+        - src/polarlens/llm/cache.py
+        - src/polarlens/llm/client.py
+        - src/polarlens/llm/local.py
+        - src/polarlens/llm/packed_linear.py
+        - src/polarlens/llm/prompts.py
+        - src/polarlens/llm/request.py
+        - src/polarlens/llm/token_pool.py
+        - src/polarlens/params.py
+        - src/polarlens/pretrained.py
+        - src/polarlens/seeds.py
+      params:
+        - judge.audit
+        - judge.${item.judge}
+        - profiles.${profile}.judge.${item.judge}
+      outs:
+        - data/synthetic/${key}/judged.csv
+        - data/synthetic/${key}/judge.json
+
+  select:
+    foreach: ${synthetic_sets}
+    do:
+      cmd: python src/stage.py select ${key}
+      deps:
+        - data/synthetic/${key}/judged.csv
+        - data/synthetic/${key}/judge.json
+        - src/stage.py
+        - src/polarlens/stages/select.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/judging/selection.py
+        - src/polarlens/params.py
+      params:
+        - judge.threshold
+      outs:
+        - data/synthetic/${key}/kept.csv
+        - metrics/synthetic/${key}.json: {cache: false}
+
+  augment:
+    foreach: ${subtasks}
+    do:
+      cmd: python src/stage.py mix augmented-${key} eng ${key} 1
+      deps:
+        - data/split/eng/train.csv
+        - data/synthetic/${key}/kept.csv
+        - src/stage.py
+        - src/polarlens/stages/mix.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/training/mixing.py
+      outs:
+        - data/training/augmented-${key}.csv
+
+  study:
+    foreach: ${study}
+    do:
+      cmd: python src/stage.py train study ${key} study eng ${item.subtask} ${item.posts}
+      deps:
+        - ${item.posts}
+        - data/split/eng/validation.csv
+        - data/split/eng/internal_test.csv
+        - data/split/eng/official_texts.csv
+        - src/stage.py
+        - src/polarlens/stages/train.py
+        - src/polarlens/classifier/backbone.py
+        - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/model.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/errors.py
+        - src/polarlens/evaluation/f1.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/lexicon/blind.py
+        - src/polarlens/params.py
+        - src/polarlens/pretrained.py
+        - src/polarlens/training/batches.py
+        - src/polarlens/training/fit.py
+        - src/polarlens/training/settings.py
+        - src/polarlens/training/start.py
+        - src/polarlens/training/steps.py
+      params:
+        - training.seed
+        - training.study
+        - profiles.${profile}.training.study
+      outs:
+        - models/study/${key}
+        - data/predictions/eng/study/${key}.csv
+        - metrics/curves/${key}.csv: {cache: false}
+        - metrics/models/${key}.json: {cache: false}
+
+  thresholds:
+    cmd: python src/stage.py thresholds
+    deps:
+      - data/split/eng/validation.csv
+      - data/predictions/eng/study
+      - src/stage.py
+      - src/polarlens/stages/thresholds.py
+      - src/polarlens/corpus/labels.py
+      - src/polarlens/errors.py
+      - src/polarlens/evaluation/f1.py
+      - src/polarlens/evaluation/join.py
+      - src/polarlens/evaluation/study.py
+      - src/polarlens/evaluation/thresholds.py
+      - src/polarlens/files.py
+    outs:
+      - metrics/thresholds.json: {cache: false}
+
+  mix:
+    foreach: ${members}
+    do:
+      cmd: python src/stage.py mix ${key} ${item.language} ${item.language} ${item.share}
+      deps:
+        - data/split/${item.language}/train.csv
+        - data/synthetic/${item.language}/kept.csv
+        - src/stage.py
+        - src/polarlens/stages/mix.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/training/mixing.py
+      outs:
+        - data/training/${key}.csv
+
+  member:
+    foreach: ${members}
+    do:
+      cmd: >-
+        python src/stage.py train members ${key} ${item.recipe} ${item.language} subtask1
+        data/training/${key}.csv
+      deps:
+        - data/training/${key}.csv
+        - data/split/${item.language}/validation.csv
+        - data/split/${item.language}/internal_test.csv
+        - data/split/${item.language}/official_texts.csv
+        - src/stage.py
+        - src/polarlens/stages/train.py
+        - src/polarlens/classifier/backbone.py
+        - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/model.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/errors.py
+        - src/polarlens/evaluation/f1.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/lexicon/blind.py
+        - src/polarlens/params.py
+        - src/polarlens/pretrained.py
+        - src/polarlens/training/batches.py
+        - src/polarlens/training/fit.py
+        - src/polarlens/training/settings.py
+        - src/polarlens/training/start.py
+        - src/polarlens/training/steps.py
+      params:
+        - training.seed
+        - training.${item.recipe}
+        - profiles.${profile}.training.${item.recipe}
+      outs:
+        - models/members/${key}
+        - data/predictions/${item.language}/members/${key}.csv
+        - metrics/curves/${key}.csv: {cache: false}
+        - metrics/models/${key}.json: {cache: false}
+
+  vote:
+    foreach: [eng, hau]
+    do:
+      cmd: python src/stage.py vote ${item}
+      deps:
+        - data/predictions/${item}/members
+        - data/split/${item}/validation.csv
+        - data/split/${item}/internal_test.csv
+        - src/stage.py
+        - src/polarlens/stages/vote.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/ensemble/settings.py
+        - src/polarlens/ensemble/voting.py
+        - src/polarlens/errors.py
+        - src/polarlens/evaluation/f1.py
+        - src/polarlens/evaluation/join.py
+        - src/polarlens/files.py
+        - src/polarlens/params.py
+      params:
+        - members
+        - ensemble.${item}
+      outs:
+        - data/predictions/${item}/ajt.csv
+        - metrics/weights/${item}.json: {cache: false}
+
+  evaluate:
+    cmd: python src/stage.py evaluate eng hau
+    deps:
+      - data/predictions
+      - data/split
+      - metrics/models
+      - metrics/thresholds.json
+      - metrics/weights
+      - src/stage.py
+      - src/polarlens/stages/evaluate.py
+      - src/polarlens/augmentation/settings.py
+      - src/polarlens/corpus/labels.py
+      - src/polarlens/corpus/settings.py
+      - src/polarlens/errors.py
+      - src/polarlens/evaluation/f1.py
+      - src/polarlens/evaluation/join.py
+      - src/polarlens/evaluation/scores.py
+      - src/polarlens/evaluation/study.py
+      - src/polarlens/files.py
+      - src/polarlens/llm/request.py
+      - src/polarlens/params.py
+    params:
+      - profile
+      - corpus
+      - profiles.${profile}.corpus
+    metrics:
+      - metrics/scores.json: {cache: false}
+    outs:
+      - metrics/details.json: {cache: false}
+
+  track:
+    cmd: python src/stage.py track
+    deps:
+      - metrics/curves
+      - metrics/details.json
+      - metrics/models
+      - metrics/scores.json
+      - src/stage.py
+      - src/polarlens/stages/track.py
+      - src/polarlens/errors.py
+      - src/polarlens/files.py
+      - src/polarlens/params.py
+      - src/polarlens/tracking.py
+      - src/polarlens/trees.py
+    params:
+      - params.yaml:
+
+plots:
+  - metrics/curves:
+      x: epoch
+      y: [train_loss, validation_loss]
+      y_label: binary cross-entropy

@@ -1,0 +1,320 @@
+# A null takes its value from the profile, at the end of this file. Anything written here or
+# given with `dvc exp run -S` wins over the profile. docs/parameters.md explains every key.
+
+profile: small  # small, base, paper or demo
+languages: [eng, hau]
+
+corpus:
+  source: null
+
+split:
+  seed: 42
+  validation: 0.1
+  internal_test: 0.1
+
+lexicon:
+  threshold: 0.75
+  min_count: null
+
+mask:
+  rate: 0.85
+  seed: 42
+
+generator:
+  model: null
+  seed: 42
+
+# Counterfactuals
+augment:
+  source: null
+  cap: 100  # posts rewritten for subtask 1, six times each
+  swaps: 228  # for each of subtasks 2 and 3
+  sampling: {temperature: 0.8, top_p: 0.9, max_new_tokens: 128}
+
+# Augment-Judge-Train's synthetic posts
+synthesize:
+  eng:
+    source: null
+    hard_negatives: null
+    mimicry: null
+    oversample: null
+    sampling: {temperature: 0.75, top_p: 0.95, max_new_tokens: 128}
+  hau:
+    source: null
+    hard_negatives: 0
+    mimicry: 0
+    oversample: balance
+    sampling: {temperature: 0.85, top_p: 0.95, max_new_tokens: 128}
+
+judge:
+  threshold: 0.70
+  audit: {posts: 200, min_auc: 0.7, seed: 42}
+  counterfactuals: {kind: null, model: null, temperature: null}
+  eng: {kind: null, model: null, temperature: null}
+  hau: {kind: null, model: null, temperature: null}
+
+training:
+  seed: 42
+  study:  # the nine models
+    model: null
+    epochs: null
+    learning_rate: null
+    batch_size: null
+    accumulation: 1
+    warmup: null
+    weight_decay: 0.0
+    freeze_embeddings: null
+    max_length: 128
+    eval_batch_size: null
+    eval_steps: epoch
+    keep: last
+    patience: never
+  eng_encoder:
+    model: null
+    epochs: null
+    learning_rate: null
+    batch_size: null
+    accumulation: 1
+    warmup: 0.06
+    weight_decay: 0.01
+    freeze_embeddings: null
+    max_length: 128
+    eval_batch_size: 32
+    eval_steps: epoch
+    keep: best
+    patience: 3
+  hau_encoder:
+    model: null
+    epochs: null
+    learning_rate: null
+    batch_size: null
+    accumulation: 1
+    warmup: 0.06
+    weight_decay: 0.01
+    freeze_embeddings: null
+    max_length: 128
+    eval_batch_size: 32
+    eval_steps: epoch
+    keep: best
+    patience: 3
+  lora:
+    model: null
+    epochs: null
+    learning_rate: null
+    batch_size: null
+    accumulation: null
+    warmup: null
+    weight_decay: 0.0
+    freeze_embeddings: true
+    max_length: 256
+    eval_batch_size: 32
+    eval_steps: null
+    keep: best
+    patience: 4
+    adapter:
+      r: 16
+      lora_alpha: 32
+      lora_dropout: 0.05
+      target_modules: [q_proj, k_proj, v_proj, o_proj]
+
+# Table 4 of Augment-Judge-Train. `share` is the part of the kept synthetic posts that a member
+# trains on; at the paper's sizes it gives the amount in the member's name.
+members:
+  eng_lora_500: {language: eng, recipe: lora, share: 0.342}
+  eng_lora_850: {language: eng, recipe: lora, share: 0.5816}
+  eng_lora_full: {language: eng, recipe: lora, share: 1.0}
+  eng_encoder_300: {language: eng, recipe: eng_encoder, share: 0.2053}
+  eng_encoder_full: {language: eng, recipe: eng_encoder, share: 1.0}
+  hau_df1: {language: hau, recipe: hau_encoder, share: 1.0}
+  hau_df2: {language: hau, recipe: hau_encoder, share: 0.7985}
+  hau_df3: {language: hau, recipe: hau_encoder, share: 0.5768}
+  hau_original: {language: hau, recipe: hau_encoder, share: 0.0}
+
+# A weight for each member, or `validation` to weigh each by its validation macro-F1.
+ensemble:
+  eng:
+    weights:
+      eng_lora_500: 0.40
+      eng_lora_850: 0.25
+      eng_lora_full: 0.10
+      eng_encoder_300: 0.15
+      eng_encoder_full: 0.10
+  hau:
+    weights:
+      hau_df1: 0.2
+      hau_df2: 0.2
+      hau_df3: 0.3
+      hau_original: 0.3
+
+profiles:
+  # Any laptop.
+  small:
+    corpus: {source: polar}
+    lexicon: {min_count: 10}
+    generator: {model: HuggingFaceTB/SmolLM2-1.7B-Instruct}
+    augment: {source: llm}
+    synthesize:
+      eng: {source: llm, hard_negatives: 200, mimicry: 120, oversample: 60}
+      hau: {source: ajt-release}
+    judge:
+      counterfactuals: {kind: yes_no, model: HuggingFaceTB/SmolLM2-1.7B-Instruct}
+      eng: {kind: yes_no, model: HuggingFaceTB/SmolLM2-1.7B-Instruct}
+      hau: {kind: classifier}
+    training:
+      study:
+        model: sentence-transformers/all-MiniLM-L6-v2
+        epochs: 3
+        learning_rate: 1.0e-4
+        batch_size: 16
+        warmup: 0.06
+        freeze_embeddings: true
+        eval_batch_size: 32
+      eng_encoder:
+        model: sentence-transformers/all-MiniLM-L6-v2
+        epochs: 3
+        learning_rate: 1.0e-4
+        batch_size: 32
+        freeze_embeddings: true
+      hau_encoder:
+        model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+        epochs: 2
+        learning_rate: 1.0e-4
+        batch_size: 32
+        freeze_embeddings: true
+      lora:
+        model: HuggingFaceTB/SmolLM2-135M
+        epochs: 1
+        learning_rate: 1.0e-3
+        batch_size: 16
+        accumulation: 1
+        warmup: 0.06
+        eval_steps: epoch
+
+  # A workstation, or a night on a CPU.
+  base:
+    corpus: {source: polar}
+    lexicon: {min_count: 10}
+    generator: {model: HuggingFaceTB/SmolLM2-1.7B-Instruct}
+    augment: {source: llm}
+    synthesize:
+      eng: {source: llm, hard_negatives: 200, mimicry: 120, oversample: 60}
+      hau: {source: ajt-release}
+    judge:
+      counterfactuals: {kind: yes_no, model: HuggingFaceTB/SmolLM2-1.7B-Instruct}
+      eng: {kind: yes_no, model: HuggingFaceTB/SmolLM2-1.7B-Instruct}
+      hau: {kind: classifier}
+    training:
+      study:
+        model: FacebookAI/roberta-base
+        epochs: 4
+        learning_rate: 3.0e-5
+        batch_size: 32
+        warmup: 0.06
+        freeze_embeddings: true
+        eval_batch_size: 32
+      eng_encoder:
+        model: FacebookAI/roberta-base
+        epochs: 4
+        learning_rate: 3.0e-5
+        batch_size: 32
+        freeze_embeddings: true
+      hau_encoder:
+        model: FacebookAI/xlm-roberta-base
+        epochs: 4
+        learning_rate: 3.0e-5
+        batch_size: 32
+        freeze_embeddings: true
+      lora:
+        model: HuggingFaceTB/SmolLM2-360M
+        epochs: 2
+        learning_rate: 5.0e-4
+        batch_size: 16
+        accumulation: 1
+        warmup: 0.06
+        eval_steps: 80
+
+  # The papers' settings, for a GPU.
+  paper:
+    corpus: {source: polar}
+    lexicon: {min_count: 10}
+    generator: {model: meta-llama/Llama-3.1-8B-Instruct}
+    augment: {source: llm}
+    synthesize:
+      eng: {source: llm, hard_negatives: 1827, mimicry: 1096, oversample: 0}
+      hau: {source: ajt-release}
+    judge:
+      counterfactuals: {kind: none}
+      eng: {kind: rubric, model: meta-llama/Llama-3.1-8B-Instruct, temperature: 0.3}
+      hau: {kind: classifier}
+    training:
+      study:
+        model: vinai/bertweet-base
+        epochs: 3
+        learning_rate: 5.0e-5
+        batch_size: 8
+        warmup: 0.0
+        freeze_embeddings: false
+        eval_batch_size: 8
+      eng_encoder:
+        model: FacebookAI/roberta-base
+        epochs: 10
+        learning_rate: 2.0e-5
+        batch_size: 16
+        freeze_embeddings: false
+      hau_encoder:
+        model: Davlan/xlm-roberta-base-finetuned-hausa
+        epochs: 10
+        learning_rate: 2.0e-5
+        batch_size: 16
+        freeze_embeddings: false
+      lora:
+        model: meta-llama/Llama-3.1-8B
+        epochs: 2
+        learning_rate: 2.0e-4
+        batch_size: 4
+        accumulation: 4
+        warmup: 0.0
+        eval_steps: 80
+
+  # A first look, on the bundled sample. Its scores mean nothing.
+  demo:
+    corpus: {source: sample}
+    lexicon: {min_count: 4}
+    generator: {model: null}
+    augment: {source: demo.csv}
+    synthesize:
+      eng: {source: demo.csv, hard_negatives: 0, mimicry: 0, oversample: 0}
+      hau: {source: demo.csv}
+    judge:
+      counterfactuals: {kind: classifier}
+      eng: {kind: classifier}
+      hau: {kind: classifier}
+    training:
+      study:
+        model: sentence-transformers/all-MiniLM-L6-v2
+        epochs: 2
+        learning_rate: 2.0e-4
+        batch_size: 8
+        warmup: 0.06
+        freeze_embeddings: true
+        eval_batch_size: 32
+      eng_encoder:
+        model: sentence-transformers/all-MiniLM-L6-v2
+        epochs: 2
+        learning_rate: 2.0e-4
+        batch_size: 8
+        freeze_embeddings: true
+      hau_encoder:
+        model: sentence-transformers/all-MiniLM-L6-v2
+        epochs: 2
+        learning_rate: 2.0e-4
+        batch_size: 8
+        freeze_embeddings: true
+      lora:
+        model: HuggingFaceTB/SmolLM2-135M
+        epochs: 1
+        learning_rate: 1.0e-3
+        batch_size: 16
+        accumulation: 1
+        warmup: 0.06
+        eval_steps: epoch

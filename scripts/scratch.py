@@ -1,0 +1,50 @@
+"""Run the pipeline with another profile in a copy of the project: `scratch.py PROFILE`.
+
+All profiles share one lock and one set of paths, so in place it would replace the results.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[1]
+INPUTS = [
+    "src",
+    "data/sample",
+    "data/sources",
+    "dvc.yaml",
+    ".dvc/config",
+    ".dvcignore",
+    ".gitignore",
+]
+
+
+def copy_project(copy: Path, profile: str) -> None:
+    """Bring the copy up to date. Its results stay, so that only changed stages rerun."""
+    for name in INPUTS:
+        source, target = PROJECT / name, copy / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir():
+            shutil.rmtree(target, ignore_errors=True)
+            shutil.copytree(source, target, ignore=shutil.ignore_patterns("*.egg-info"))
+        else:
+            shutil.copyfile(source, target)
+    parameters = (PROJECT / "params.yaml").read_text(encoding="utf-8")
+    parameters = re.sub(r"(?m)^profile: *\S+", f"profile: {profile}", parameters)
+    (copy / "params.yaml").write_text(parameters, encoding="utf-8")
+    subprocess.run(["git", "init", "--quiet"], cwd=copy, check=True)
+
+
+def main(profile: str) -> None:
+    copy = PROJECT / "scratch" / profile
+    copy_project(copy, profile)
+    if status := subprocess.run(["dvc", "repro"], cwd=copy).returncode:
+        sys.exit(status)
+    print((copy / "metrics/scores.json").read_text(encoding="utf-8"))
+    print(f"All results are in {copy.relative_to(PROJECT)}.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

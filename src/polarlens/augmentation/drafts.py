@@ -1,0 +1,53 @@
+"""From planned requests to a table of synthetic posts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from polarlens.augmentation.screening import Rule, Screen
+from polarlens.augmentation.settings import Generator
+from polarlens.corpus.normalize import normalize
+from polarlens.errors import PolarlensError
+from polarlens.llm.client import ask
+from polarlens.llm.request import Writing
+
+PROMPTS = Path(__file__).with_name("prompts")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A synthetic post that is yet to be written."""
+
+    id: str
+    origin: str
+    labels: dict[str, int]
+    request: Writing
+    rule: Rule | None = None
+
+
+def write_posts(drafts: Sequence[Draft], generator: Generator, real: pd.DataFrame) -> pd.DataFrame:
+    """One row per draft. `dropped` holds the reason where the reply is unfit for training."""
+    if generator.model is None:
+        raise PolarlensError("generator.model must name an LLM when a source is llm")
+    if not drafts:
+        raise PolarlensError("the training posts leave nothing to generate with these parameters")
+    requests = [draft.request for draft in drafts]
+    shown = {text for r in requests for role, text in r.messages if role == "assistant"}
+    screen = Screen(originals=[*real["text"], *shown])
+    rows = []
+    for draft, reply in zip(drafts, ask(generator.model, requests), strict=True):
+        text = normalize(_unquoted(reply.text))
+        dropped = "cut_off" if reply.cut_off else screen.fault(text, draft.rule)
+        origin = f"{draft.origin} by {generator.model}"
+        rows.append(
+            {"id": draft.id, "text": text, **draft.labels, "origin": origin, "dropped": dropped}
+        )
+    return pd.DataFrame(rows)
+
+
+def _unquoted(text: str) -> str:
+    """Models like to quote their answer, which would give synthetic posts away."""
+    quotes = [at for at, character in enumerate(text) if character in '"“”']
+    return text[1:-1] if quotes == [0, len(text) - 1] else text

@@ -1,0 +1,44 @@
+"""A transformer with one sigmoid output per label."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from polarlens.hardware import compute_dtype
+
+Tokens = list[int]
+
+
+@dataclass(frozen=True)
+class Classifier:
+    model: Any
+    tokenizer: Any
+    labels: list[str]
+    max_length: int
+
+    def encode(self, texts: Iterable[str]) -> list[Tokens]:
+        encoded = self.tokenizer(list(texts), truncation=True, max_length=self.max_length)
+        return list(encoded["input_ids"])
+
+    def logits(self, posts: list[Tokens]) -> torch.Tensor:
+        device = self.model.device
+        batch = self.tokenizer.pad({"input_ids": posts}, padding_side="right", return_tensors="pt")
+        dtype = compute_dtype(device)
+        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+            return self.model(**batch.to(device)).logits.float()
+
+    @torch.no_grad()
+    def predict_logits(self, texts: Iterable[str], batch_size: int) -> torch.Tensor:
+        """One row per text, in order, computed in batches of similar length."""
+        self.model.eval()
+        posts = self.encode(texts)
+        order = np.argsort([len(tokens) for tokens in posts], kind="stable")
+        logits = torch.empty(len(posts), len(self.labels))
+        for start in tqdm(range(0, len(posts), batch_size), "scoring", leave=False, delay=5):
+            rows = order[start : start + batch_size]
+            logits[rows] = self.logits([posts[row] for row in rows]).cpu()
+        return logits

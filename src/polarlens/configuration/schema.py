@@ -1,0 +1,125 @@
+"""All of params.yaml, as the active profile sees it, and the rules that span its sections."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from pydantic import ConfigDict, PositiveInt, field_validator, model_validator
+
+from polarlens.augmentation.settings import (
+    LLM,
+    RELEASE,
+    CounterfactualSource,
+    Generator,
+    Synthesis,
+)
+from polarlens.corpus import polar
+from polarlens.corpus.settings import Corpus, Split
+from polarlens.ensemble.settings import Ensemble, Members
+from polarlens.judging.settings import Audit, Judge
+from polarlens.lexicon.settings import Lexicon, Mask
+from polarlens.llm.request import Sampling
+from polarlens.params import Seed, Settings, Share
+from polarlens.training.settings import Recipe
+
+PAPERS_LANGUAGES = ["eng", "hau"]
+
+
+class Augment(Settings):
+    source: CounterfactualSource
+    cap: PositiveInt
+    swaps: PositiveInt
+    sampling: Sampling
+
+
+class Syntheses(Settings):
+    eng: Synthesis
+    hau: Synthesis
+
+
+class Judges(Settings):
+    threshold: Share
+    audit: Audit
+    counterfactuals: Judge
+    eng: Judge
+    hau: Judge
+
+
+class Training(Settings):
+    """Any further key is a recipe that members can name."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Recipe]
+    seed: Seed
+    study: Recipe
+
+
+class Ensembles(Settings):
+    eng: Ensemble
+    hau: Ensemble
+
+
+class Parameters(Settings):
+    profile: str
+    languages: list[str]
+    corpus: Corpus
+    split: Split
+    lexicon: Lexicon
+    mask: Mask
+    generator: Generator
+    augment: Augment
+    synthesize: Syntheses
+    judge: Judges
+    training: Training
+    members: Members
+    ensemble: Ensembles
+
+    @property
+    def recipes(self) -> list[str]:
+        return [name for name, value in self.training if isinstance(value, Recipe)]
+
+    @property
+    def generates(self) -> bool:
+        return LLM in (self.augment.source, *(synthesis.source for _, synthesis in self.synthesize))
+
+    @field_validator("languages")
+    @classmethod
+    def _are_published(cls, languages: list[str]) -> list[str]:
+        if unknown := sorted(set(languages) - set(polar.languages())):
+            raise ValueError(f"POLAR has no {unknown[0]}; it has {', '.join(polar.languages())}")
+        if not set(PAPERS_LANGUAGES) <= set(languages):
+            raise ValueError("the papers' systems need eng and hau")
+        return languages
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if faults := [*self._source_faults(), *self._member_faults()]:
+            raise ValueError("\n  ".join(faults))
+        return self
+
+    def _source_faults(self) -> Iterator[str]:
+        if self.corpus.source == "sample" and set(self.languages) != set(PAPERS_LANGUAGES):
+            yield "languages: the bundled sample has only eng and hau"
+        if self.generates and self.generator.model is None:
+            yield "generator.model: a source is llm, so it must name a model"
+        if self.synthesize.eng.source == RELEASE:
+            yield f"synthesize.eng.source: {RELEASE} is for Hausa only"
+        if self.synthesize.hau.source == RELEASE and self.ensemble.hau.weights == "validation":
+            yield (
+                f"ensemble.hau.weights: the posts of {RELEASE} were generated from validation "
+                "posts too, so validation cannot weigh the members; give fixed weights"
+            )
+
+    def _member_faults(self) -> Iterator[str]:
+        if self.training.study.adapter:
+            yield "training.study.adapter: the masked models need a new token, which adapters lack"
+        for name, member in self.members.items():
+            if member.recipe not in self.recipes:
+                yield f"members.{name}.recipe: there is no training.{member.recipe}"
+        for language, ensemble in self.ensemble:
+            names = {name for name, member in self.members.items() if member.language == language}
+            if not names:
+                yield f"members: none has the language {language}"
+            elif ensemble.weights != "validation":
+                for name in sorted(names ^ ensemble.weights.keys()):
+                    fault = "this member needs a weight" if name in names else "no such member"
+                    yield f"ensemble.{language}.weights.{name}: {fault}"

@@ -1,0 +1,2 @@
+class PolarlensError(Exception):
+    """A fault that the user can mend. It is shown as its message, without a traceback."""

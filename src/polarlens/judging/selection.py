@@ -1,0 +1,38 @@
+"""Keep the synthetic posts that pass, and account for all the others."""
+
+from typing import Any
+
+import pandas as pd
+
+from polarlens.corpus.labels import POLARIZATION
+from polarlens.errors import PolarlensError
+
+
+def select_posts(judged: pd.DataFrame, threshold: float | None) -> pd.DataFrame:
+    """Posts that passed screening and score at least `threshold`; None for an unjudged set."""
+    kept = judged[judged["dropped"].isna()]
+    if threshold is not None:
+        best = kept["score"].max()
+        kept = kept[kept["score"] >= threshold]
+        if kept.empty:
+            hint = "none has a score" if pd.isna(best) else f"the best score is {best:.3f}"
+            raise PolarlensError(f"no synthetic post reaches judge.threshold {threshold}: {hint}")
+    return kept.drop(columns="dropped")
+
+
+def funnel(judged: pd.DataFrame, kept: pd.DataFrame) -> dict[str, Any]:
+    screened = judged[judged["dropped"].isna()]
+    return {
+        "origins": _counts(judged["origin"]),
+        "generated": len(judged),
+        "dropped": _counts(judged["dropped"]),
+        "scored": int(screened["score"].notna().sum()),
+        "unscored": int(screened["score"].isna().sum()),
+        "kept": len(kept),
+        "kept_polarized": int(kept[POLARIZATION].sum()),
+        "kept_by_origin": _counts(kept["origin"]),
+    }
+
+
+def _counts(values: pd.Series) -> dict[str, int]:
+    return {str(value): int(count) for value, count in values.value_counts().sort_index().items()}

@@ -1,0 +1,25 @@
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from polarlens.params import Seed, Settings
+
+
+class Judge(Settings):
+    kind: Literal["rubric", "yes_no", "classifier", "none"]
+    model: str | None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None
+
+    @model_validator(mode="after")
+    def _has_what_its_kind_needs(self) -> Self:
+        if self.kind in ("rubric", "yes_no") and self.model is None:
+            raise ValueError(f"a {self.kind} judge needs a model")
+        if self.kind == "rubric" and self.temperature is None:
+            raise ValueError("a rubric judge needs a temperature")
+        return self
+
+
+class Audit(Settings):
+    posts: Annotated[int, Field(ge=20)]
+    min_auc: Annotated[float, Field(gt=0.5, le=1)]
+    seed: Seed

@@ -1,0 +1,45 @@
+"""What is asked of an LLM, and what comes back."""
+
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+from pydantic import Field, PositiveInt
+
+from polarlens.params import Settings
+
+
+class Sampling(Settings):
+    temperature: Annotated[float, Field(ge=0, le=2)]
+    top_p: Annotated[float, Field(gt=0, le=1)]
+    max_new_tokens: PositiveInt
+
+
+class Message(NamedTuple):
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Writing:
+    """A request for one line of text."""
+
+    messages: tuple[Message, ...]
+    sampling: Sampling
+    seed: int
+
+
+@dataclass(frozen=True)
+class Question:
+    """A request for the log-odds that the reply starts with Yes rather than No."""
+
+    messages: tuple[Message, ...]
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    cut_off: bool = False
+    log_odds: float | None = None
+
+
+Request = Writing | Question

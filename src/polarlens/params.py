@@ -1,0 +1,68 @@
+"""Read one part of params.yaml, with the active profile filling in what is null."""
+
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from ruamel.yaml import YAML
+
+from polarlens.errors import PolarlensError
+
+T = TypeVar("T")
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+def read(key: str, schema: type[T]) -> T:
+    """The validated value at a dotted key."""
+    return validate(_lookup(resolved(), key), schema, key)
+
+
+def resolved() -> dict[str, Any]:
+    """All parameters as the active profile sees them."""
+    tree = as_written()
+    profiles = tree.pop("profiles")
+    if tree["profile"] not in list(profiles):
+        raise invalid([f"profile: must be one of {', '.join(profiles)} (got {tree['profile']!r})"])
+    return dict(_fill(tree, profiles[tree["profile"]]))
+
+
+def as_written() -> dict[str, Any]:
+    # ruamel reads YAML 1.2, as DVC does; PyYAML would take 2e-05 for text.
+    return dict(YAML(typ="safe").load(Path("params.yaml")))
+
+
+def validate(value: Any, schema: type[T], key: str = "") -> T:
+    try:
+        return TypeAdapter(schema).validate_python(value, strict=True)
+    except ValidationError as error:
+        raise invalid([_describe(fault, key) for fault in error.errors()]) from None
+
+
+def invalid(faults: list[str]) -> PolarlensError:
+    return PolarlensError("\n  ".join(["params.yaml is not valid:", *faults]))
+
+
+def _fill(given: Any, profile: Any) -> Any:
+    if isinstance(given, dict) and isinstance(profile, dict):
+        return {key: _fill(given.get(key), profile.get(key)) for key in given | profile}
+    return profile if given is None else given
+
+
+def _lookup(tree: Any, key: str) -> Any:
+    for step in key.split("."):
+        tree = tree.get(step) if isinstance(tree, dict) else None
+    return tree
+
+
+def _describe(fault: Any, key: str) -> str:
+    place = ".".join(str(step) for step in (key, *fault["loc"]) if step != "")
+    if fault["type"] == "extra_forbidden":
+        return f"{place}: no such parameter"
+    given = "" if isinstance(fault["input"], dict) else f" (got {fault['input']!r})"
+    return f"{place}: {fault['msg'].removeprefix('Value error, ')}{given}".removeprefix(": ")

@@ -1,0 +1,16 @@
+"""Apply the judge's threshold to one synthetic set."""
+
+from polarlens import params
+from polarlens.files import read_json, read_table, write_json, write_table
+from polarlens.judging.selection import funnel, select_posts
+
+
+def main(synthetic_set: str) -> None:
+    folder = f"data/synthetic/{synthetic_set}"
+    judged, judge = read_table(f"{folder}/judged.csv"), read_json(f"{folder}/judge.json")
+    threshold = None if judge["kind"] == "none" else params.read("judge.threshold", params.Share)
+    kept = select_posts(judged, threshold)
+    print(f"Kept {len(kept)} of {len(judged)} synthetic posts.")
+    write_table(kept, f"{folder}/kept.csv")
+    record = {"judge": judge, "threshold": threshold, **funnel(judged, kept)}
+    write_json(record, f"metrics/synthetic/{synthetic_set}.json")

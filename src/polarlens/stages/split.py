@@ -1,0 +1,23 @@
+"""Normalize one language, split its train file, and part the official texts from their labels."""
+
+import pandas as pd
+
+from polarlens import params
+from polarlens.corpus.labels import LABELS
+from polarlens.corpus.normalize import normalize
+from polarlens.corpus.settings import Split
+from polarlens.corpus.split import split_posts
+from polarlens.files import read_table, write_table
+
+
+def main(language: str) -> None:
+    def load(part: str) -> pd.DataFrame:
+        posts = read_table(f"data/raw/{language}/{part}.csv").filter(["id", "text", *LABELS])
+        return posts.assign(text=posts["text"].map(normalize))
+
+    parts = split_posts(load("train"), params.read("split", Split))
+    official = pd.concat(load(part).assign(part=part) for part in ("dev", "test"))
+    parts["official_texts"] = official[["id", "text"]]
+    parts["official_labels"] = official.drop(columns="text")
+    for name, posts in parts.items():
+        write_table(posts, f"data/split/{language}/{name}.csv")

@@ -1,0 +1,25 @@
+"""Random batches of posts of similar length, so that little is spent on padding."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# Sorting within pools, not the whole epoch, gives each post new neighbours every epoch.
+BATCHES_PER_POOL = 20
+
+
+def epoch_batches(lengths: Sequence[int], batch_size: int, random: Random) -> list[list[int]]:
+    order = random.sample(range(len(lengths)), len(lengths))
+    batches = [
+        batch
+        for pool in chunks(order, batch_size * BATCHES_PER_POOL)
+        for batch in chunks(sorted(pool, key=lengths.__getitem__), batch_size)
+    ]
+    random.shuffle(batches)
+    return batches
+
+
+def chunks(items: list[T], size: int) -> list[list[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]

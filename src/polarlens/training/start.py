@@ -1,0 +1,51 @@
+"""The classifier that a recipe starts from."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from transformers import AddedToken, AutoTokenizer
+
+from polarlens import pretrained
+from polarlens.classifier.backbone import load_backbone
+from polarlens.classifier.model import Classifier
+from polarlens.errors import PolarlensError
+from polarlens.lexicon.blind import BLIND
+from polarlens.training.settings import Adapter, Recipe
+
+
+def start_classifier(recipe: Recipe, labels: list[str], texts: Iterable[str]) -> Classifier:
+    tokenizer = pretrained.load(AutoTokenizer, recipe.model)
+    if recipe.max_length > tokenizer.model_max_length:
+        raise PolarlensError(
+            f"max_length is {recipe.max_length}, but {recipe.model} takes at most "
+            f"{tokenizer.model_max_length} tokens"
+        )
+    if tokenizer.pad_token is None:
+        tokenizer.pad_token = tokenizer.eos_token
+    model = load_backbone(recipe.model, labels, tokenizer.pad_token_id, bool(recipe.adapter))
+    if recipe.adapter:
+        model = _with_adapters(model, recipe.adapter)
+    else:
+        if any(BLIND in text for text in texts):
+            _add_token(BLIND, tokenizer, model)
+        model.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
+    return Classifier(model, tokenizer, labels, recipe.max_length)
+
+
+def _with_adapters(model: Any, adapter: Adapter) -> Any:
+    from peft import LoraConfig, get_peft_model  # slow to import, and only adapters need it
+
+    names = {name.rpartition(".")[2] for name, _ in model.named_modules()}
+    if unknown := [name for name in adapter.target_modules if name not in names]:
+        raise PolarlensError(f"adapter.target_modules: {model.name_or_path} has no {unknown[0]}")
+    adapted = get_peft_model(model, LoraConfig(task_type="SEQ_CLS", **adapter.model_dump()))
+    # peft holds them as a set, and would save them in another order each time.
+    adapted.active_peft_config.target_modules = adapter.target_modules
+    return adapted
+
+
+def _add_token(token: str, tokenizer: Any, model: Any) -> None:
+    # Like a mask token, it takes in the space before it, which would otherwise be a token too.
+    tokenizer.add_tokens(AddedToken(token, lstrip=True, normalized=False))
+    if len(tokenizer) > model.get_input_embeddings().num_embeddings:
+        model.resize_token_embeddings(len(tokenizer))

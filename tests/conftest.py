@@ -1,0 +1,61 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from polarlens.corpus.normalize import normalize
+from polarlens.files import read_table
+from project import PROJECT
+
+os.environ |= {"DVC_NO_ANALYTICS": "1", "MLFLOW_DISABLE_TELEMETRY": "true"}
+for inherited in ("MLFLOW_TRACKING_URI", "DVC_ROOT"):
+    os.environ.pop(inherited, None)
+if os.environ.get("POLARLENS_MIRROR"):
+    os.environ["POLARLENS_MIRROR"] = str(PROJECT / os.environ["POLARLENS_MIRROR"])
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    if not os.environ.get("POLARLENS_MIRROR"):
+        pytest.skip("needs the real data: set POLARLENS_MIRROR")
+    return Path(os.environ["POLARLENS_MIRROR"])
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    """An otherwise empty working folder with the project's params.yaml."""
+    shutil.copy(PROJECT / "params.yaml", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def sample():
+    posts = read_table(PROJECT / "data/sample/train/eng.csv")
+    return posts.assign(text=posts["text"].map(normalize))
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, sample):
+    import tiny_models
+
+    return tiny_models.encoder(tmp_path_factory.mktemp("encoder"), sample["text"])
+
+
+@pytest.fixture(scope="session")
+def tiny_llama(tmp_path_factory, sample):
+    import tiny_models
+
+    return tiny_models.llama(tmp_path_factory.mktemp("llama"), sample["text"])
+
+
+@pytest.fixture(scope="session")
+def tiny_bertweet(tmp_path_factory):
+    import tiny_models
+
+    return tiny_models.bertweet(tmp_path_factory.mktemp("bertweet"))

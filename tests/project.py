@@ -1,0 +1,53 @@
+"""The project's files, and ways to vary a copy of them."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+PROJECT = Path(__file__).resolve().parents[1]
+SMALL_LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+REMOVE = object()
+
+
+def set_params(folder, changes):
+    yaml = YAML(typ="safe")
+    tree = yaml.load(folder / "params.yaml")
+    for key, value in changes.items():
+        *path, leaf = key.split(".")
+        section = tree
+        for step in path:
+            section = section[step]
+        if value is REMOVE:
+            del section[leaf]
+        else:
+            section[leaf] = value
+    yaml.dump(tree, folder / "params.yaml")
+
+
+def run(folder, *command, check=True):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    result = subprocess.run(
+        command,
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    assert (result.returncode == 0) == check, result.stdout[-4000:]
+    return result.stdout
+
+
+def commit(folder):
+    for key, value in {"name": "test", "email": "test@example.invalid"}.items():
+        run(folder, "git", "config", f"user.{key}", value)
+    run(folder, "git", "add", "--all")
+    run(folder, "git", "commit", "--quiet", "--no-gpg-sign", "--message", "Run")
+
+
+def stages_run(output):
+    return set(re.findall(r"Running stage '([^']+)'", output))

@@ -1,0 +1,84 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from polarlens.corpus.labelled_csv import parse_labelled_csv
+from polarlens.corpus.normalize import normalize
+from polarlens.corpus.settings import Split
+from polarlens.corpus.split import split_posts
+from polarlens.errors import PolarlensError
+from polarlens.files import read_table, write_table
+
+
+@pytest.mark.parametrize(
+    ("raw", "normal"),
+    [
+        ("@bob and @Al_1 agree", "@USER and @USER agree"),
+        ("see @URL now", "see HTTPURL now"),
+        ("duba ##url", "duba HTTPURL"),
+        ("https://example.com/@me?x=1 www.example.com", "HTTPURL HTTPURL"),
+        ("@urlich wrote", "@USER wrote"),
+        ("write to me@example.com", "write to me@example.com"),
+        ("fine😂ok", "fine face with tears of joy ok"),
+        ("two\r\n lines", "two lines"),
+    ],
+)
+def test_normalization(raw, normal):
+    assert normalize(raw) == normal
+
+
+@given(
+    st.lists(st.sampled_from(["@a", "@URL", "##url", "😂", "é", "中", "x", " ", "\n", "#", "."]))
+)
+def test_normalizing_twice_changes_nothing(pieces):
+    once = normalize(" ".join(pieces))
+    assert normalize(once) == once
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_the_split_is_a_stratified_partition(seed):
+    posts = pd.DataFrame({"id": range(200), "polarization": [1] * 60 + [0] * 140})
+    parts = split_posts(posts, Split(seed=seed, validation=0.1, internal_test=0.1)).values()
+    assert sorted(pd.concat(parts)["id"]) == list(range(200))
+    assert [(len(p), p["polarization"].sum()) for p in parts] == [(160, 48), (20, 6), (20, 6)]
+
+
+def test_a_table_keeps_texts_that_look_like_other_things(tmp_path):
+    table = pd.DataFrame({"id": ["007", "1e3", "x"], "text": ["NA", "null", 'a "b",\nc']})
+    write_table(table, tmp_path / "posts.csv")
+    assert read_table(tmp_path / "posts.csv").equals(table)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        'text,polarization\n"Né, ici",1\nNA,0\n',
+        '\ufefftext,polarization\r\n"Né, ici",1\r\nNA,0\r\n',
+        "Text;Polarization\nNé, ici;TRUE\n;\n\nNA;FALSE",
+        "My posts\n\nid\t polarization \tTEXT\n1\tyes\tNé, ici\n2\tNo\tNA\n",
+        'text,polarization,,\n"Né, ici",1.0,,\nNA,0.0,,\n',
+    ],
+)
+def test_a_csv_reads_the_same_however_it_was_saved(saved):
+    posts = parse_labelled_csv(saved.encode(), "mine.csv", ["polarization"])
+    assert posts.to_dict("list") == {"text": ["Né, ici", "NA"], "polarization": [1, 0]}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "no header"),
+        (b"text,polarization\n", "no posts"),
+        (b"text,label\na,1\n", "no polarization column"),
+        (b"text,polarization\na,1\nb,maybe\n", "line 3: polarization is 'maybe'"),
+        (b"text,polarization\na,\n", "line 2"),
+        (b"polarization,text\n1,a, b\n", "line 2: more cells"),
+        (b'polarization,text\n1,"cut off', "line 2"),
+        (b"text,Text,polarization\na,b,1\n", "two columns"),
+        ("text,polarization\né,1\n".encode("cp1252"), "UTF-8"),
+    ],
+)
+def test_a_bad_csv_names_the_cause(content, cause):
+    with pytest.raises(PolarlensError, match=rf"mine\.csv.*{cause}"):
+        parse_labelled_csv(content, "mine.csv", ["polarization"])

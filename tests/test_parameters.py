@@ -1,0 +1,143 @@
+import re
+
+import pytest
+
+from polarlens import params
+from polarlens.errors import PolarlensError
+from polarlens.stages import check
+from polarlens.trees import flatten
+from project import REMOVE, set_params
+
+
+@pytest.mark.parametrize("profile", ["small", "base", "paper", "demo"])
+def test_every_profile_is_valid(workspace, profile):
+    set_params(workspace, {"profile": profile})
+    check.main()
+    assert (workspace / "data/params.checked").exists()
+
+
+def test_a_given_value_wins_over_the_profiles(workspace, capsys):
+    assert params.read("lexicon.min_count", int) == 10
+    set_params(workspace, {"lexicon.min_count": 3, "training.study.freeze_embeddings": False})
+    assert params.read("lexicon.min_count", int) == 3
+    assert params.read("training.study.freeze_embeddings", bool) is False
+    check.main()
+    assert "profiles.small.lexicon.min_count: lexicon.min_count wins" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("profile", "smal"),
+        ("augmnet", {"cap": 1}),
+        ("augment.cpa", 200),
+        ("augment.cap", 0),
+        ("augment.cap", 2.5),
+        ("augment.cap", True),
+        ("augment.cap", REMOVE),
+        ("augment.source", "../elsewhere.csv"),
+        ("judge.threshold", 70),
+        ("judge.eng.kind", "rubrik"),
+        ("lexicon.threshold", float("nan")),
+        ("mask.rate", "85%"),
+        ("languages", ["eng", "hau", "english"]),
+        ("languages", ["eng"]),
+        ("training.lora.adapter.rank", 8),
+        ("training.study.learning_rate", -1.0),
+        ("training.study.patience", 0),
+        ("members.hau_df1.recipe", "large"),
+        ("members.hau_df1.share", 1.5),
+        ("ensemble.eng.weights.eng_lora_500", REMOVE),
+        ("ensemble.eng.weights.hau_df1", 0.1),
+        ("ensemble.hau.weights", "validation"),
+        ("synthesize.eng.source", "ajt-release"),
+        ("profiles.paper.training.study.epoch", 3),
+        ("profiles.small.judge.threshold", 0.5),
+    ],
+)
+def test_a_bad_parameter_is_named(workspace, key, value):
+    set_params(workspace, {key: value})
+    with pytest.raises(PolarlensError, match=re.escape(key)):
+        check.main()
+
+
+@pytest.mark.parametrize(
+    ("changes", "note"),
+    [
+        ({"judge.eng.temperature": 0.5}, "judge.eng.temperature: the kind is yes_no"),
+        ({"judge.hau.model": "some/llm"}, "judge.hau.model: the kind is classifier"),
+        ({"augment.source": "mine.csv"}, "augment.sampling: the source is mine.csv"),
+        ({"profile": "demo"}, "generator: no source is llm"),
+    ],
+)
+def test_a_parameter_without_effect_is_pointed_out(workspace, capsys, changes, note):
+    check.main()
+    assert note not in capsys.readouterr().out
+    set_params(workspace, changes)
+    check.main()
+    assert note in capsys.readouterr().out
+
+
+AJT_ENCODER = {
+    "epochs": 10,
+    "learning_rate": 2e-5,
+    "batch_size": 16,
+    "eval_batch_size": 32,
+    "max_length": 128,
+    "weight_decay": 0.01,
+    "warmup": 0.06,
+    "keep": "best",
+    "freeze_embeddings": False,
+}
+IN_THE_PAPERS = {
+    "split": {"seed": 42, "validation": 0.1, "internal_test": 0.1},
+    "lexicon": {"threshold": 0.75, "min_count": 10},
+    "mask.rate": 0.85,
+    "generator.model": "meta-llama/Llama-3.1-8B-Instruct",
+    "augment": {"cap": 100, "swaps": 228},
+    "augment.sampling": {"temperature": 0.8, "top_p": 0.9, "max_new_tokens": 128},
+    "synthesize": {"eng.sampling.temperature": 0.75, "hau.sampling.temperature": 0.85},
+    "judge": {"threshold": 0.7, "counterfactuals.kind": "none"},
+    "judge.eng": {"kind": "rubric", "temperature": 0.3},
+    # Table 17
+    "training.study": {
+        "model": "vinai/bertweet-base",
+        "max_length": 128,
+        "batch_size": 8,
+        "eval_batch_size": 8,
+        "epochs": 3,
+        "eval_steps": "epoch",
+        "keep": "last",
+        "freeze_embeddings": False,
+    },
+    # Section 4.3
+    "training.eng_encoder": AJT_ENCODER | {"model": "FacebookAI/roberta-base"},
+    "training.hau_encoder": AJT_ENCODER | {"model": "Davlan/xlm-roberta-base-finetuned-hausa"},
+    "training.lora": {
+        "model": "meta-llama/Llama-3.1-8B",
+        "adapter": {"r": 16, "lora_alpha": 32, "lora_dropout": 0.05},
+        "epochs": 2,
+        "learning_rate": 2e-4,
+        "batch_size": 4,
+        "accumulation": 4,
+        "max_length": 256,
+        "eval_steps": 80,
+        "patience": 4,
+        "keep": "best",
+    },
+    # Table 4
+    "ensemble.hau.weights": {"hau_df1": 0.2, "hau_df2": 0.2, "hau_df3": 0.3, "hau_original": 0.3},
+    "ensemble.eng.weights": {
+        "eng_lora_500": 0.40,
+        "eng_lora_850": 0.25,
+        "eng_lora_full": 0.10,
+        "eng_encoder_300": 0.15,
+        "eng_encoder_full": 0.10,
+    },
+}
+
+
+def test_the_paper_profile_has_the_papers_values(workspace):
+    set_params(workspace, {"profile": "paper"})
+    ours, theirs = flatten(params.resolved()), flatten(IN_THE_PAPERS)
+    assert {key: ours[key] for key in theirs} == theirs

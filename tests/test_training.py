@@ -1,0 +1,180 @@
+import json
+import sys
+from random import Random
+
+import bitsandbytes
+import pandas as pd
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import set_seed
+
+from polarlens.classifier.folder import load_classifier, save_classifier
+from polarlens.corpus.labels import TYPES
+from polarlens.errors import PolarlensError
+from polarlens.evaluation.f1 import macro_f1
+from polarlens.training.batches import epoch_batches
+from polarlens.training.fit import fit
+from polarlens.training.mixing import mix_posts
+from polarlens.training.settings import Adapter, Recipe
+from polarlens.training.start import start_classifier
+from polarlens.training.steps import train_steps
+from project import run
+
+LABEL = ["polarization"]
+LORA = Adapter(r=4, lora_alpha=8, lora_dropout=0.0, target_modules=["q_proj", "v_proj"])
+
+
+def recipe_for(model, **changes):
+    settings = {
+        "epochs": 1,
+        "learning_rate": 2e-3,
+        "batch_size": 16,
+        "accumulation": 1,
+        "warmup": 0.0,
+        "weight_decay": 0.0,
+        "freeze_embeddings": "adapter" in changes,
+        "max_length": 64,
+        "eval_batch_size": 32,
+        "eval_steps": "epoch",
+        "keep": "last",
+        "patience": "never",
+    }
+    return Recipe(model=model, **settings | changes)
+
+
+def trained(recipe, posts, validation=None, labels=LABEL):
+    set_seed(0)
+    classifier = start_classifier(recipe, labels, posts["text"])
+    return classifier, fit(
+        classifier, posts, posts if validation is None else validation, recipe, 0
+    )
+
+
+def test_an_encoder_learns_and_the_same_seed_gives_the_same_curve(tiny_encoder, sample):
+    first, second = (trained(recipe_for(tiny_encoder, epochs=4), sample)[1] for _ in range(2))
+    assert first == second
+    assert [point.epoch for point in first.curve] == [1, 2, 3, 4]
+    assert first.kept.validation_macro_f1 > 0.9
+
+
+def test_training_stops_early_and_returns_to_the_best_checkpoint(tiny_encoder, sample):
+    # The better it learns the training labels, the worse it does on their opposites.
+    opposite = sample.assign(polarization=1 - sample["polarization"])
+    recipe = recipe_for(tiny_encoder, epochs=30, keep="best", patience=3)
+    classifier, history = trained(recipe, sample, opposite)
+    assert history.curve[-4] == history.kept
+    assert history.kept.validation_macro_f1 > history.curve[-1].validation_macro_f1
+    predicted = classifier.predict_logits(sample["text"], 32) >= 0
+    assert macro_f1(opposite[LABEL], predicted.numpy()) == history.kept.validation_macro_f1
+
+
+def test_adapters_on_nf4_weights_still_learn_after_an_evaluation(tiny_llama, sample):
+    recipe = recipe_for(tiny_llama, adapter=LORA)
+    classifier = start_classifier(recipe, LABEL, [])
+    layers = [m for m in classifier.model.modules() if isinstance(m, bitsandbytes.nn.Linear4bit)]
+    assert {(m.weight.quant_type, m.weight.quant_state.nested) for m in layers} == {("nf4", True)}
+    adapters = [w for name, w in classifier.model.named_parameters() if "lora_B" in name]
+    assert len(adapters) == 4 and not any(weight.any() for weight in adapters)
+    classifier.predict_logits(sample["text"][:8], 8)
+    next(train_steps(classifier, sample["text"], sample[LABEL], recipe, 0))
+    assert all(weight.any() for weight in adapters)
+
+
+def test_accumulated_batches_make_the_same_step_as_one_large_batch(tiny_llama, sample):
+    def losses(**batching):
+        recipe = recipe_for(tiny_llama, epochs=3, learning_rate=1e-4, **batching)
+        return [point.train_loss for point in trained(recipe, sample.head(14))[1].curve]
+
+    assert losses(batch_size=4, accumulation=4) == pytest.approx(losses(batch_size=16), abs=0.01)
+
+
+def test_frozen_embeddings_stay_as_they_were(tiny_encoder, sample):
+    recipe = recipe_for(tiny_encoder, freeze_embeddings=True)
+    before, after = start_classifier(recipe, LABEL, []), trained(recipe, sample)[0]
+    assert torch.equal(*(c.model.get_input_embeddings().weight for c in (before, after)))
+
+
+@pytest.mark.parametrize("model", ["tiny_encoder", "tiny_bertweet"])
+def test_blind_is_one_known_token(model, request):
+    classifier = start_classifier(recipe_for(request.getfixturevalue(model)), LABEL, ["[BLIND]"])
+    plain, masked = classifier.encode(["the the", "the [BLIND] the"])
+    assert masked == [*plain[:2], len(classifier.tokenizer) - 1, *plain[2:]]
+    assert classifier.logits([masked]).isfinite().all()
+
+
+RELOAD = """
+import json, sys
+from pathlib import Path
+from polarlens.classifier.folder import load_classifier
+for folder in Path().iterdir():
+    logits = load_classifier(folder).predict_logits(sys.argv[1:], 4)
+    (folder / "reloaded.json").write_text(json.dumps(logits.sigmoid().tolist()))
+"""
+
+
+@pytest.mark.slow
+def test_every_kind_of_model_reloads_in_a_new_process(
+    tmp_path, sample, tiny_encoder, tiny_bertweet, tiny_llama
+):
+    masked = sample.assign(text=sample["text"].str.replace(" are ", " [BLIND] ")).head(64)
+    texts, expected = ["the [BLIND] thing", *masked["text"].head(6)], {}
+    for name, recipe, labels in [
+        ("encoder", recipe_for(tiny_encoder), LABEL),
+        ("bertweet", recipe_for(tiny_bertweet), TYPES),
+        ("lora", recipe_for(tiny_llama, adapter=LORA), LABEL),
+    ]:
+        classifier, _ = trained(recipe, masked, labels=labels)
+        expected[name] = classifier.predict_logits(texts, 4).sigmoid().tolist()
+        save_classifier(classifier, tmp_path / name)
+    run(tmp_path, sys.executable, "-c", RELOAD, *texts)
+    for name, probabilities in expected.items():
+        assert json.loads((tmp_path / name / "reloaded.json").read_text()) == probabilities, name
+
+
+def test_a_decoders_score_does_not_depend_on_padding(tiny_llama, sample):
+    classifier = start_classifier(recipe_for(tiny_llama, adapter=LORA), LABEL, [])
+    alone, padded = (classifier.predict_logits(sample["text"][:12], size) for size in (1, 12))
+    assert alone.std() > 0.2
+    torch.testing.assert_close(alone, padded, atol=0.05, rtol=0)
+
+
+def test_a_folder_from_a_later_release_is_refused(tmp_path):
+    (tmp_path / "classifier.json").write_text('{"format_version": 99}')
+    with pytest.raises(PolarlensError, match="newer polarlens"):
+        load_classifier(tmp_path)
+
+
+def test_a_recipe_that_does_not_fit_its_model_is_refused(tiny_bertweet, tiny_llama):
+    with pytest.raises(PolarlensError, match="at most 128 tokens"):
+        start_classifier(recipe_for(tiny_bertweet, max_length=256), LABEL, [])
+    misspelt = LORA.model_copy(update={"target_modules": ["q_proj", "v_prog"]})
+    with pytest.raises(PolarlensError, match="has no v_prog"):
+        start_classifier(recipe_for(tiny_llama, adapter=misspelt), LABEL, [])
+
+
+def test_a_diverging_loss_is_a_failure(tiny_encoder, sample):
+    with pytest.raises(PolarlensError, match="lower its learning_rate"):
+        trained(recipe_for(tiny_encoder, learning_rate=1e30), sample)
+
+
+@given(st.lists(st.integers(1, 50), max_size=300), st.integers(1, 9))
+def test_an_epoch_holds_every_post_once(lengths, size):
+    batches = epoch_batches(lengths, size, Random(0))
+    assert sorted(row for batch in batches for row in batch) == list(range(len(lengths)))
+    assert len(batches) == -(-len(lengths) // size)
+
+
+def test_batches_need_little_padding():
+    lengths = Random(0).choices(range(5, 60), k=2000)
+    batches = epoch_batches(lengths, 16, Random(0))
+    assert sum(len(b) * max(lengths[row] for row in b) for b in batches) < 1.1 * sum(lengths)
+
+
+def test_a_share_takes_the_first_posts_of_each_class_and_all_real_ones(sample):
+    synthetic = pd.DataFrame(
+        {"id": list("abcdef"), "text": "x", "polarization": [0, 0, 0, 0, 1, 1], "origin": "llm"}
+    )
+    for share, taken in {0: "", 0.5: "abe", 1: "abcdef"}.items():
+        assert mix_posts(sample, synthetic, share)["id"].tolist() == [*sample["id"], *taken]
