@@ -93,7 +93,7 @@ stages:
         - data/split/${item}/validation.csv
         - data/split/${item}/internal_test.csv
         - data/split/${item}/official_texts.csv
-        - data/split/${item}/official_labels.csv
+        - data/gold/${item}.csv
 
   lexicon:
     cmd: python src/stage.py lexicon
@@ -305,8 +305,6 @@ stages:
       deps:
         - ${item.posts}
         - data/split/eng/validation.csv
-        - data/split/eng/internal_test.csv
-        - data/split/eng/official_texts.csv
         - src/stage.py
         - src/polarlens/stages/train.py
         - src/polarlens/classifier/backbone.py
@@ -331,9 +329,27 @@ stages:
         - profiles.${profile}.training.study
       outs:
         - models/study/${key}
-        - data/predictions/eng/study/${key}.csv
         - metrics/curves/${key}.csv: {cache: false}
         - metrics/models/${key}.json: {cache: false}
+
+  predict_study:
+    foreach: ${study}
+    do:
+      cmd: python src/stage.py predict study ${key} eng
+      deps:
+        - models/study/${key}
+        - data/split/eng
+        - src/stage.py
+        - src/polarlens/stages/predict.py
+        - src/polarlens/classifier/backbone.py
+        - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/model.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/pretrained.py
+      outs:
+        - data/predictions/eng/study/${key}.csv
 
   thresholds:
     cmd: python src/stage.py thresholds
@@ -378,7 +394,6 @@ stages:
         - data/training/${key}.csv
         - data/split/${item.language}/validation.csv
         - data/split/${item.language}/internal_test.csv
-        - data/split/${item.language}/official_texts.csv
         - src/stage.py
         - src/polarlens/stages/train.py
         - src/polarlens/classifier/backbone.py
@@ -403,9 +418,27 @@ stages:
         - profiles.${profile}.training.${item.recipe}
       outs:
         - models/members/${key}
-        - data/predictions/${item.language}/members/${key}.csv
         - metrics/curves/${key}.csv: {cache: false}
         - metrics/models/${key}.json: {cache: false}
+
+  predict_member:
+    foreach: ${members}
+    do:
+      cmd: python src/stage.py predict members ${key} ${item.language}
+      deps:
+        - models/members/${key}
+        - data/split/${item.language}
+        - src/stage.py
+        - src/polarlens/stages/predict.py
+        - src/polarlens/classifier/backbone.py
+        - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/model.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/pretrained.py
+      outs:
+        - data/predictions/${item.language}/members/${key}.csv
 
   vote:
     foreach: [eng, hau]
@@ -435,6 +468,7 @@ stages:
   evaluate:
     cmd: python src/stage.py evaluate eng hau
     deps:
+      - data/gold
       - data/predictions
       - data/split
       - metrics/models

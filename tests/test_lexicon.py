@@ -55,3 +55,8 @@ def test_masking_hides_every_term_or_none(pieces):
 
 def test_vowel_signs_do_not_split_a_word():
     assert words("हिन्दी भाषा") == ["हिन्दी", "भाषा"]
+
+
+def test_terms_are_found_in_a_script_without_spaces():
+    assert words("我爱Python语言。") == ["我", "爱", "python", "语", "言"]
+    assert mask_terms("他们是小丑啊", {"小 丑"}, 1, Random(0)) == "他们是[BLIND]啊"

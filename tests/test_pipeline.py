@@ -71,7 +71,7 @@ def test_every_system_is_scored_and_a_second_repro_runs_nothing(project):
 
 def test_no_model_trains_on_a_held_out_post_and_git_holds_no_synthetic_one(project):
     split = project / "data/split"
-    held_out = [p for p in split.glob("*/*.csv") if p.stem not in ("train", "official_labels")]
+    held_out = [p for p in split.glob("*/*.csv") if p.stem != "train"]
     texts = {text for path in held_out for text in read_table(path)["text"]}
     training = [read_table(path) for path in (project / "data/training").iterdir()]
     assert len(training) == 8 and all(texts.isdisjoint(posts["text"]) for posts in training)
@@ -89,7 +89,8 @@ def test_a_larger_cap_writes_only_the_new_posts_and_retrains_one_model(project):
     output = run(project, "dvc", "exp", "run", "--name", "more", "-S", "augment.cap=4")
     assert "12 new requests, 12 cached" in output
     chain = {f"{stage}@subtask1" for stage in ("counterfactuals", "judge", "select", "augment")}
-    rerun = {"check", *chain, "study@augmented-subtask1", "thresholds", *SCORING}
+    model = {"study@augmented-subtask1", "predict_study@augmented-subtask1"}
+    rerun = {"check", *chain, *model, "thresholds", *SCORING}
     assert stages_run(output) == rerun
     diff = json.loads(run(project, "dvc", "metrics", "diff", "--json", "--all"))
     changed = {key for key, score in diff["metrics/scores.json"].items() if score.get("diff")}

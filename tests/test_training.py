@@ -46,7 +46,7 @@ def recipe_for(model, **changes):
 
 def trained(recipe, posts, validation=None, labels=LABEL):
     set_seed(0)
-    classifier = start_classifier(recipe, labels, posts["text"])
+    classifier = start_classifier(recipe, labels, posts["text"], recipe.adapter)
     return classifier, fit(
         classifier, posts, posts if validation is None else validation, recipe, 0
     )
@@ -72,7 +72,7 @@ def test_training_stops_early_and_returns_to_the_best_checkpoint(tiny_encoder, s
 
 def test_adapters_on_nf4_weights_still_learn_after_an_evaluation(tiny_llama, sample):
     recipe = recipe_for(tiny_llama, adapter=LORA)
-    classifier = start_classifier(recipe, LABEL, [])
+    classifier = start_classifier(recipe, LABEL, [], LORA)
     layers = [m for m in classifier.model.modules() if isinstance(m, bitsandbytes.nn.Linear4bit)]
     assert {(m.weight.quant_type, m.weight.quant_state.nested) for m in layers} == {("nf4", True)}
     adapters = [w for name, w in classifier.model.named_parameters() if "lora_B" in name]
@@ -134,7 +134,7 @@ def test_every_kind_of_model_reloads_in_a_new_process(
 
 
 def test_a_decoders_score_does_not_depend_on_padding(tiny_llama, sample):
-    classifier = start_classifier(recipe_for(tiny_llama, adapter=LORA), LABEL, [])
+    classifier = start_classifier(recipe_for(tiny_llama), LABEL, [], LORA)
     alone, padded = (classifier.predict_logits(sample["text"][:12], size) for size in (1, 12))
     assert alone.std() > 0.2
     torch.testing.assert_close(alone, padded, atol=0.05, rtol=0)
@@ -151,7 +151,7 @@ def test_a_recipe_that_does_not_fit_its_model_is_refused(tiny_bertweet, tiny_lla
         start_classifier(recipe_for(tiny_bertweet, max_length=256), LABEL, [])
     misspelt = LORA.model_copy(update={"target_modules": ["q_proj", "v_prog"]})
     with pytest.raises(PolarlensError, match="has no v_prog"):
-        start_classifier(recipe_for(tiny_llama, adapter=misspelt), LABEL, [])
+        start_classifier(recipe_for(tiny_llama), LABEL, [], misspelt)
 
 
 def test_a_diverging_loss_is_a_failure(tiny_encoder, sample):

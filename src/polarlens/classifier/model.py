@@ -32,7 +32,7 @@ class Classifier:
             return self.model(**batch.to(device)).logits.float()
 
     @torch.no_grad()
-    def predict_logits(self, texts: Iterable[str], batch_size: int) -> torch.Tensor:
+    def predict_logits(self, texts: Iterable[str], batch_size: int = 32) -> torch.Tensor:
         """One row per text, in order, computed in batches of similar length."""
         self.model.eval()
         posts = self.encode(texts)

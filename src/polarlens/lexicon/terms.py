@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import regex
 
-# Unlike `re`, `regex` keeps combining marks inside a word, as Indic scripts need.
-_WORD = regex.compile(r"\w+")
+# Unlike `re`, `regex` keeps combining marks inside a word, as Indic scripts need. In a script
+# without spaces each character counts as a word, so that bigrams find most real ones.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Khmer}\p{Lao}\p{Myanmar}\p{Thai}]"
+_WORD = regex.compile(rf"(?V1)[\w&&{_UNSPACED}]\p{{M}}*|[\w--{_UNSPACED}]+")
 
 
 class Match(NamedTuple):

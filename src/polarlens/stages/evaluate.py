@@ -63,7 +63,7 @@ def _gold(language: str) -> dict[str, pd.DataFrame]:
     def read(part: str) -> pd.DataFrame:
         return read_table(f"data/split/{language}/{part}.csv").set_index("id")
 
-    official = read("official_labels")
+    official = read_table(f"data/gold/{language}.csv").set_index("id")
     held_out = {part: read(part) for part in ("validation", "internal_test")}
     return held_out | {part: official[official["part"] == part] for part in ("dev", "test")}
 

@@ -18,6 +18,6 @@ def main(language: str) -> None:
     parts = split_posts(load("train"), params.read("split", Split))
     official = pd.concat(load(part).assign(part=part) for part in ("dev", "test"))
     parts["official_texts"] = official[["id", "text"]]
-    parts["official_labels"] = official.drop(columns="text")
+    write_table(official.drop(columns="text"), f"data/gold/{language}.csv")
     for name, posts in parts.items():
         write_table(posts, f"data/split/{language}/{name}.csv")

@@ -14,7 +14,7 @@ class Adapter(Settings):
     target_modules: Annotated[list[str], Field(min_length=1)]
 
 
-class Recipe(Settings):
+class Tuning(Settings):
     model: str
     epochs: PositiveInt
     learning_rate: PositiveFloat
@@ -24,6 +24,11 @@ class Recipe(Settings):
     weight_decay: NonNegativeFloat
     freeze_embeddings: bool
     max_length: Annotated[int, Field(ge=8)]
+
+
+class Recipe(Tuning):
+    """Tuning under the watch of a validation set."""
+
     eval_batch_size: PositiveInt
     eval_steps: PositiveInt | Literal["epoch"]
     keep: Literal["best", "last"]

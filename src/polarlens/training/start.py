@@ -1,4 +1,4 @@
-"""The classifier that a recipe starts from."""
+"""The classifier that training starts from."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,26 +10,28 @@ from polarlens.classifier.backbone import load_backbone
 from polarlens.classifier.model import Classifier
 from polarlens.errors import PolarlensError
 from polarlens.lexicon.blind import BLIND
-from polarlens.training.settings import Adapter, Recipe
+from polarlens.training.settings import Adapter, Tuning
 
 
-def start_classifier(recipe: Recipe, labels: list[str], texts: Iterable[str]) -> Classifier:
-    tokenizer = pretrained.load(AutoTokenizer, recipe.model)
-    if recipe.max_length > tokenizer.model_max_length:
+def start_classifier(
+    tuning: Tuning, labels: list[str], texts: Iterable[str], adapter: Adapter | None = None
+) -> Classifier:
+    tokenizer = pretrained.load(AutoTokenizer, tuning.model)
+    if tuning.max_length > tokenizer.model_max_length:
         raise PolarlensError(
-            f"max_length is {recipe.max_length}, but {recipe.model} takes at most "
+            f"max_length is {tuning.max_length}, but {tuning.model} takes at most "
             f"{tokenizer.model_max_length} tokens"
         )
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token
-    model = load_backbone(recipe.model, labels, tokenizer.pad_token_id, bool(recipe.adapter))
-    if recipe.adapter:
-        model = _with_adapters(model, recipe.adapter)
+    model = load_backbone(tuning.model, labels, tokenizer.pad_token_id, bool(adapter))
+    if adapter:
+        model = _with_adapters(model, adapter)
     else:
         if any(BLIND in text for text in texts):
             _add_token(BLIND, tokenizer, model)
-        model.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
-    return Classifier(model, tokenizer, labels, recipe.max_length)
+        model.get_input_embeddings().requires_grad_(not tuning.freeze_embeddings)
+    return Classifier(model, tokenizer, labels, tuning.max_length)
 
 
 def _with_adapters(model: Any, adapter: Adapter) -> Any:

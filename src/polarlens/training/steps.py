@@ -14,20 +14,20 @@ from transformers import get_linear_schedule_with_warmup
 from polarlens.classifier.model import Classifier
 from polarlens.errors import PolarlensError
 from polarlens.training.batches import chunks, epoch_batches
-from polarlens.training.settings import Recipe
+from polarlens.training.settings import Tuning
 
 MAX_GRADIENT_NORM = 1.0
 
 
-def steps_per_epoch(posts: int, recipe: Recipe) -> int:
-    return ceil(posts / (recipe.batch_size * recipe.accumulation))
+def steps_per_epoch(posts: int, tuning: Tuning) -> int:
+    return ceil(posts / (tuning.batch_size * tuning.accumulation))
 
 
 def train_steps(
     classifier: Classifier,
     texts: Iterable[str],
     targets: ArrayLike,
-    recipe: Recipe,
+    tuning: Tuning,
     seed: int,
     importance: ArrayLike = 1.0,
 ) -> Iterator[float]:
@@ -37,11 +37,11 @@ def train_steps(
         torch.tensor(values, dtype=torch.float32, device=classifier.model.device)
         for values in np.broadcast_arrays(targets, importance)
     )
-    steps = _plan([len(tokens) for tokens in posts], recipe, Random(seed))
+    steps = _plan([len(tokens) for tokens in posts], tuning, Random(seed))
     trainable = [tensor for tensor in classifier.model.parameters() if tensor.requires_grad]
-    optimizer = _optimizer(trainable, recipe)
+    optimizer = _optimizer(trainable, tuning)
     schedule = get_linear_schedule_with_warmup(
-        optimizer, ceil(recipe.warmup * len(steps)), len(steps)
+        optimizer, ceil(tuning.warmup * len(steps)), len(steps)
     )
     for batches in tqdm(steps, "training", unit="step", smoothing=0.02):
         classifier.model.train()
@@ -55,7 +55,7 @@ def train_steps(
             (loss / count).backward()
             total += loss.item()
         if not isfinite(total):
-            raise PolarlensError(f"the loss of {recipe.model} is {total}; lower its learning_rate")
+            raise PolarlensError(f"the loss of {tuning.model} is {total}; lower its learning_rate")
         torch.nn.utils.clip_grad_norm_(trainable, MAX_GRADIENT_NORM)
         optimizer.step()
         schedule.step()
@@ -63,19 +63,19 @@ def train_steps(
         yield total / count
 
 
-def _plan(lengths: list[int], recipe: Recipe, random: Random) -> list[list[list[int]]]:
+def _plan(lengths: list[int], tuning: Tuning, random: Random) -> list[list[list[int]]]:
     """For every step of every epoch, the batches whose gradients it adds up."""
     return [
         step
-        for _ in range(recipe.epochs)
-        for step in chunks(epoch_batches(lengths, recipe.batch_size, random), recipe.accumulation)
+        for _ in range(tuning.epochs)
+        for step in chunks(epoch_batches(lengths, tuning.batch_size, random), tuning.accumulation)
     ]
 
 
-def _optimizer(weights: list[torch.Tensor], recipe: Recipe) -> torch.optim.Optimizer:
+def _optimizer(weights: list[torch.Tensor], tuning: Tuning) -> torch.optim.Optimizer:
     # Biases and the scales of normalization layers do not decay.
     groups = [
-        {"params": [w for w in weights if w.ndim > 1], "weight_decay": recipe.weight_decay},
+        {"params": [w for w in weights if w.ndim > 1], "weight_decay": tuning.weight_decay},
         {"params": [w for w in weights if w.ndim <= 1], "weight_decay": 0.0},
     ]
-    return torch.optim.AdamW(groups, lr=recipe.learning_rate, fused=True)
+    return torch.optim.AdamW(groups, lr=tuning.learning_rate, fused=True)
