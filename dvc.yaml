@@ -77,6 +77,8 @@ stages:
       cmd: python src/stage.py split ${item}
       deps:
         - data/raw/${item}
+        - src/polarlens/shortcut/probe_sets/eng.yaml
+        - src/polarlens/shortcut/probe_sets/hau.yaml
         - src/stage.py
         - src/polarlens/stages/split.py
         - src/polarlens/corpus/labels.py
@@ -86,6 +88,7 @@ stages:
         - src/polarlens/errors.py
         - src/polarlens/files.py
         - src/polarlens/params.py
+        - src/polarlens/shortcut/probes.py
       params:
         - split
       outs:
@@ -93,6 +96,7 @@ stages:
         - data/split/${item}/validation.csv
         - data/split/${item}/internal_test.csv
         - data/split/${item}/official_texts.csv
+        - data/split/${item}/probes.csv
         - data/gold/${item}.csv
 
   lexicon:

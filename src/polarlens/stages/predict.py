@@ -7,7 +7,7 @@ import pandas as pd
 from polarlens.classifier.folder import load_classifier
 from polarlens.files import read_table, write_table
 
-UNSEEN = ["validation", "internal_test", "official_texts"]
+UNSEEN = ["validation", "internal_test", "official_texts", "probes"]
 
 
 def main(group: str, name: str, language: str) -> None:

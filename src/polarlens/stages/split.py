@@ -8,6 +8,7 @@ from polarlens.corpus.normalize import normalize
 from polarlens.corpus.settings import Split
 from polarlens.corpus.split import split_posts
 from polarlens.files import read_table, write_table
+from polarlens.shortcut.probes import probe_sentences
 
 
 def main(language: str) -> None:
@@ -18,6 +19,7 @@ def main(language: str) -> None:
     parts = split_posts(load("train"), params.read("split", Split))
     official = pd.concat(load(part).assign(part=part) for part in ("dev", "test"))
     parts["official_texts"] = official[["id", "text"]]
+    parts["probes"] = probe_sentences(language)
     write_table(official.drop(columns="text"), f"data/gold/{language}.csv")
     for name, posts in parts.items():
         write_table(posts, f"data/split/{language}/{name}.csv")
