@@ -8,7 +8,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 RUN := env
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install repro demo mlflow test quick lint
+.PHONY: install repro detector demo ablate shortcut mlflow test quick lint
 
 install: $(INSTALLED)
 
@@ -17,8 +17,18 @@ $(INSTALLED): requirements.txt pyproject.toml
 	$(RUN) python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
+detector: install
+	$(RUN) dvc repro detector@eng
+
 repro: install
 	$(RUN) dvc repro
+
+ablate: install
+	$(RUN) python scripts/ablate.py $(or $(SEEDS),5) $(or $(JOBS),1)
+
+shortcut: install
+	$(RUN) dvc repro select@subtask1
+	$(RUN) python scripts/shortcut.py
 
 demo: install
 	$(RUN) python scripts/scratch.py demo

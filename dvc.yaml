@@ -25,6 +25,7 @@ stages:
   check:
     cmd: python src/stage.py check
     deps:
+      - data/corpora
       - src/polarlens/corpus/polar.sha256
       - src/stage.py
       - src/polarlens/stages/check.py
@@ -35,6 +36,7 @@ stages:
       - src/polarlens/corpus/download.py
       - src/polarlens/corpus/polar.py
       - src/polarlens/corpus/settings.py
+      - src/polarlens/detector/settings.py
       - src/polarlens/ensemble/settings.py
       - src/polarlens/errors.py
       - src/polarlens/files.py
@@ -42,6 +44,7 @@ stages:
       - src/polarlens/lexicon/settings.py
       - src/polarlens/llm/request.py
       - src/polarlens/params.py
+      - src/polarlens/shortcut/settings.py
       - src/polarlens/training/settings.py
       - src/polarlens/trees.py
     params:
@@ -55,11 +58,17 @@ stages:
       cmd: python src/stage.py fetch ${item}
       deps:
         - data/params.checked
+        - data/corpora
         - data/sample
         - src/polarlens/corpus/polar.sha256
         - src/stage.py
         - src/polarlens/stages/fetch.py
+        - src/polarlens/corpus/csv_records.py
         - src/polarlens/corpus/download.py
+        - src/polarlens/corpus/labelled_csv.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/corpus/normalize.py
+        - src/polarlens/corpus/own.py
         - src/polarlens/corpus/polar.py
         - src/polarlens/corpus/settings.py
         - src/polarlens/errors.py
@@ -153,14 +162,17 @@ stages:
         - src/polarlens/augmentation/counterfactuals.py
         - src/polarlens/augmentation/drafts.py
         - src/polarlens/augmentation/imported.py
+        - src/polarlens/augmentation/oversampling.py
         - src/polarlens/augmentation/screening.py
         - src/polarlens/augmentation/settings.py
+        - src/polarlens/corpus/csv_records.py
         - src/polarlens/corpus/labelled_csv.py
         - src/polarlens/corpus/labels.py
         - src/polarlens/corpus/normalize.py
         - src/polarlens/errors.py
         - src/polarlens/files.py
         - src/polarlens/hardware.py
+        - src/polarlens/lexicon/content.py
         - src/polarlens/lexicon/terms.py
         - src/polarlens/llm/cache.py
         - src/polarlens/llm/client.py
@@ -202,6 +214,7 @@ stages:
         - src/polarlens/augmentation/release.py
         - src/polarlens/augmentation/screening.py
         - src/polarlens/augmentation/settings.py
+        - src/polarlens/corpus/csv_records.py
         - src/polarlens/corpus/download.py
         - src/polarlens/corpus/labelled_csv.py
         - src/polarlens/corpus/labels.py
@@ -469,12 +482,146 @@ stages:
         - data/predictions/${item}/ajt.csv
         - metrics/weights/${item}.json: {cache: false}
 
+  gather:
+    foreach: ${languages}
+    do:
+      cmd: python src/stage.py gather ${item}
+      deps:
+        - data/split
+        - src/stage.py
+        - src/polarlens/stages/gather.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/detector/settings.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/lexicon/blind.py
+        - src/polarlens/lexicon/content.py
+        - src/polarlens/lexicon/masking.py
+        - src/polarlens/lexicon/pmi.py
+        - src/polarlens/lexicon/settings.py
+        - src/polarlens/lexicon/terms.py
+        - src/polarlens/params.py
+        - src/polarlens/shortcut/remedies.py
+        - src/polarlens/training/settings.py
+      params:
+        - detector
+        - lexicon
+        - mask
+        - profiles.${profile}.detector
+        - profiles.${profile}.lexicon
+      outs:
+        - data/detector/${item}
+
+  encoders:
+    foreach: ${languages}
+    do:
+      cmd: python src/stage.py encoders ${item}
+      deps:
+        - data/detector/${item}
+        - src/stage.py
+        - src/polarlens/stages/encoders.py
+        - src/polarlens/classifier/backbone.py
+        - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/model.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/detector/encoder.py
+        - src/polarlens/detector/objective.py
+        - src/polarlens/detector/settings.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/lexicon/blind.py
+        - src/polarlens/params.py
+        - src/polarlens/pretrained.py
+        - src/polarlens/training/batches.py
+        - src/polarlens/training/settings.py
+        - src/polarlens/training/start.py
+        - src/polarlens/training/steps.py
+      outs:
+        - models/encoders/${item}
+        - metrics/detectors/${item}-loss.csv: {cache: false}
+
+  detector:
+    foreach: ${languages}
+    do:
+      cmd: python src/stage.py detector ${item}
+      deps:
+        - models/encoders/${item}
+        - data/detector/${item}
+        - data/split/${item}/validation.csv
+        - data/split/${item}/internal_test.csv
+        - src/polarlens/corpus/polar.sha256
+        - src/polarlens/detector/card.md.jinja
+        - src/stage.py
+        - src/polarlens/stages/detector.py
+        - src/polarlens/classifier/backbone.py
+        - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/model.py
+        - src/polarlens/corpus/download.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/corpus/normalize.py
+        - src/polarlens/corpus/polar.py
+        - src/polarlens/corpus/settings.py
+        - src/polarlens/detector/assemble.py
+        - src/polarlens/detector/blend.py
+        - src/polarlens/detector/card.py
+        - src/polarlens/detector/cuts.py
+        - src/polarlens/detector/model.py
+        - src/polarlens/detector/ngrams.py
+        - src/polarlens/detector/objective.py
+        - src/polarlens/detector/settings.py
+        - src/polarlens/errors.py
+        - src/polarlens/evaluation/decisions.py
+        - src/polarlens/evaluation/f1.py
+        - src/polarlens/evaluation/join.py
+        - src/polarlens/evaluation/scores.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/lexicon/terms.py
+        - src/polarlens/params.py
+        - src/polarlens/pretrained.py
+        - src/polarlens/training/settings.py
+      params:
+        - corpus
+        - profiles.${profile}.corpus
+      outs:
+        - models/detector/${item}
+        - metrics/detectors/${item}.json: {cache: false}
+
+  detect:
+    foreach: ${languages}
+    do:
+      cmd: python src/stage.py detect ${item}
+      deps:
+        - models/detector/${item}
+        - data/split/${item}
+        - src/stage.py
+        - src/polarlens/stages/detect.py
+        - src/polarlens/classifier/backbone.py
+        - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/model.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/corpus/normalize.py
+        - src/polarlens/detector/blend.py
+        - src/polarlens/detector/model.py
+        - src/polarlens/detector/ngrams.py
+        - src/polarlens/detector/objective.py
+        - src/polarlens/errors.py
+        - src/polarlens/evaluation/decisions.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/lexicon/terms.py
+        - src/polarlens/pretrained.py
+      outs:
+        - data/predictions/${item}/detector.csv
+
   evaluate:
-    cmd: python src/stage.py evaluate eng hau
+    cmd: python src/stage.py evaluate
     deps:
       - data/gold
       - data/predictions
       - data/split
+      - metrics/detectors
       - metrics/models
       - metrics/thresholds.json
       - metrics/weights
@@ -484,6 +631,8 @@ stages:
       - src/polarlens/corpus/labels.py
       - src/polarlens/corpus/settings.py
       - src/polarlens/errors.py
+      - src/polarlens/evaluation/decisions.py
+      - src/polarlens/evaluation/entries.py
       - src/polarlens/evaluation/f1.py
       - src/polarlens/evaluation/join.py
       - src/polarlens/evaluation/scores.py
@@ -493,6 +642,7 @@ stages:
       - src/polarlens/params.py
     params:
       - profile
+      - languages
       - corpus
       - profiles.${profile}.corpus
     metrics:
@@ -500,13 +650,75 @@ stages:
     outs:
       - metrics/details.json: {cache: false}
 
+  report:
+    cmd: python src/stage.py report
+    deps:
+      - data/gold
+      - data/predictions
+      - data/split
+      - data/synthetic
+      - metrics/detectors
+      - metrics/models
+      - metrics/synthetic
+      - metrics/thresholds.json
+      - metrics/weights
+      - src/polarlens/report/leaderboard.csv
+      - src/polarlens/report/page.html.jinja
+      - src/stage.py
+      - src/polarlens/stages/report.py
+      - src/polarlens/augmentation/settings.py
+      - src/polarlens/corpus/labels.py
+      - src/polarlens/corpus/normalize.py
+      - src/polarlens/corpus/settings.py
+      - src/polarlens/errors.py
+      - src/polarlens/evaluation/decisions.py
+      - src/polarlens/evaluation/entries.py
+      - src/polarlens/evaluation/f1.py
+      - src/polarlens/evaluation/join.py
+      - src/polarlens/evaluation/scores.py
+      - src/polarlens/evaluation/statistics.py
+      - src/polarlens/evaluation/study.py
+      - src/polarlens/files.py
+      - src/polarlens/lexicon/blind.py
+      - src/polarlens/lexicon/content.py
+      - src/polarlens/lexicon/masking.py
+      - src/polarlens/lexicon/pmi.py
+      - src/polarlens/lexicon/settings.py
+      - src/polarlens/lexicon/terms.py
+      - src/polarlens/llm/request.py
+      - src/polarlens/params.py
+      - src/polarlens/report/calibration.py
+      - src/polarlens/report/charts.py
+      - src/polarlens/report/comparisons.py
+      - src/polarlens/report/mistakes.py
+      - src/polarlens/report/page.py
+      - src/polarlens/report/shortcuts.py
+      - src/polarlens/report/standings.py
+      - src/polarlens/report/synthetic.py
+      - src/polarlens/shortcut/audit.py
+      - src/polarlens/shortcut/remedies.py
+    params:
+      - profile
+      - languages
+      - corpus
+      - lexicon
+      - profiles.${profile}.corpus
+      - profiles.${profile}.lexicon
+    outs:
+      - reports/report.html: {cache: false}
+      - reports/report.md: {cache: false}
+      - reports/report.tex: {cache: false}
+
   track:
     cmd: python src/stage.py track
     deps:
+      - data/detector
       - metrics/curves
       - metrics/details.json
+      - metrics/detectors
       - metrics/models
       - metrics/scores.json
+      - metrics/weights
       - src/stage.py
       - src/polarlens/stages/track.py
       - src/polarlens/errors.py

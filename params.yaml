@@ -146,6 +146,48 @@ ensemble:
       hau_df3: 0.3
       hau_original: 0.3
 
+detector:
+  use: {eng: [english], default: [multilingual]}  # each language's encoders
+  seeds: null
+  train_with: []  # languages whose training posts join every detector's
+  remedy: none  # for the keyword shortcut
+  encoders:
+    english:
+      model: null
+      epochs: null
+      learning_rate: null
+      batch_size: null
+      accumulation: 1
+      warmup: 0.1
+      weight_decay: 0.01
+      freeze_embeddings: true
+      max_length: 128
+    multilingual:
+      model: null
+      epochs: null
+      learning_rate: null
+      batch_size: null
+      accumulation: 1
+      warmup: 0.1
+      weight_decay: 0.01
+      freeze_embeddings: true
+      max_length: 128
+
+# For `make shortcut`
+crossvalidation:
+  folds: 3
+  seed: 42
+  encoder:
+    model: sentence-transformers/all-MiniLM-L6-v2
+    epochs: 3
+    learning_rate: 1.0e-4
+    batch_size: 32
+    accumulation: 1
+    warmup: 0.1
+    weight_decay: 0.01
+    freeze_embeddings: true
+    max_length: 128
+
 profiles:
   # Any laptop.
   small:
@@ -189,6 +231,11 @@ profiles:
         accumulation: 1
         warmup: 0.06
         eval_steps: epoch
+    detector:
+      seeds: [42]
+      encoders:
+        english: {model: FacebookAI/roberta-base, epochs: 3, learning_rate: 4.0e-5, batch_size: 32}
+        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 3, learning_rate: 4.0e-5, batch_size: 32}
 
   # A workstation, or a night on a CPU.
   base:
@@ -232,6 +279,11 @@ profiles:
         accumulation: 1
         warmup: 0.06
         eval_steps: 80
+    detector:
+      seeds: [42, 43, 44]
+      encoders:
+        english: {model: FacebookAI/roberta-base, epochs: 4, learning_rate: 3.0e-5, batch_size: 32}
+        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 4, learning_rate: 3.0e-5, batch_size: 32}
 
   # The papers' settings, for a GPU.
   paper:
@@ -275,6 +327,11 @@ profiles:
         accumulation: 4
         warmup: 0.0
         eval_steps: 80
+    detector:
+      seeds: [42, 43, 44]
+      encoders:
+        english: {model: FacebookAI/roberta-large, epochs: 4, learning_rate: 1.0e-5, batch_size: 16}
+        multilingual: {model: FacebookAI/xlm-roberta-large, epochs: 4, learning_rate: 1.0e-5, batch_size: 16}
 
   # A first look, on the bundled sample. Its scores mean nothing.
   demo:
@@ -318,3 +375,8 @@ profiles:
         accumulation: 1
         warmup: 0.06
         eval_steps: epoch
+    detector:
+      seeds: [42]
+      encoders:
+        english: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 2.0e-4, batch_size: 8}
+        multilingual: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 2.0e-4, batch_size: 8}

@@ -12,6 +12,7 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parents[1]
 INPUTS = [
     "src",
+    "data/corpora",
     "data/sample",
     "data/sources",
     "dvc.yaml",

@@ -4,19 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from polarlens.augmentation.drafts import PROMPTS, Draft
 from polarlens.augmentation.screening import Rule
 from polarlens.corpus.labels import POLARIZATION
+from polarlens.lexicon.content import has_content
 from polarlens.lexicon.terms import contains
 from polarlens.llm.prompts import render
 from polarlens.llm.request import Sampling, Writing
 from polarlens.seeds import derive_seed, shuffled
 
 VERSIONS = 3  # of each kind, for one post in subtask 1
-# POLAR's English has lost most of its apostrophes.
-_FUNCTION_WORDS = ENGLISH_STOP_WORDS | {"dont", "hes", "im", "just", "let", "shes", "theyre"}
 
 
 @dataclass(frozen=True)
@@ -53,10 +51,10 @@ class Counterfactuals:
         ]
         if len(sources) < count:
             print(f"Only {len(sources)} of the {count} posts asked for hold a lexicon term.")
-        return sorted(sources, key=lambda source: not _has_content(source[1]))[:count]
+        return sorted(sources, key=lambda source: not has_content(source[1]))[:count]
 
     def _salience(self, term: str) -> tuple[bool, int, float]:
-        return _has_content(term), len(term.split()), self.pmi[term]
+        return has_content(term), len(term.split()), self.pmi[term]
 
     def _draft(
         self, kind: str, post: dict[Any, Any], rule: Rule, labels: dict[str, int], version: int = 0
@@ -65,8 +63,3 @@ class Counterfactuals:
         messages = render(PROMPTS / f"{kind}.txt", post=post["text"], term=rule.term)
         request = Writing(messages, self.sampling, derive_seed(self.seed, id_))
         return Draft(id_, kind, labels, request, rule)
-
-
-def _has_content(term: str) -> bool:
-    """True of "radical left"; not of "is just", which names nothing that could be swapped."""
-    return _FUNCTION_WORDS.isdisjoint(term.split())

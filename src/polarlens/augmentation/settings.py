@@ -7,10 +7,11 @@ from polarlens.params import Seed, Settings
 
 LLM = "llm"
 RELEASE = "ajt-release"
+OVERSAMPLE = "oversample"
 
 # Otherwise the name of a file in the set's folder under data/sources, which DVC watches.
 _FILE_NAME = r"[^/\\]+\.(?i:csv|tsv)"
-CounterfactualSource = Annotated[str, Field(pattern=rf"^({LLM}|{_FILE_NAME})$")]
+CounterfactualSource = Annotated[str, Field(pattern=rf"^({LLM}|{OVERSAMPLE}|{_FILE_NAME})$")]
 
 
 class Generator(Settings):

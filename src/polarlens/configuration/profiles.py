@@ -16,6 +16,7 @@ SECTIONS = [
     "judge.counterfactuals",
     "judge.eng",
     "judge.hau",
+    "detector",
 ]
 
 

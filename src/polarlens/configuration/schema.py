@@ -1,6 +1,7 @@
 """All of params.yaml, as the active profile sees it, and the rules that span its sections."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Self
 
 from pydantic import ConfigDict, PositiveInt, field_validator, model_validator
@@ -13,12 +14,14 @@ from polarlens.augmentation.settings import (
     Synthesis,
 )
 from polarlens.corpus import polar
-from polarlens.corpus.settings import Corpus, Split
-from polarlens.ensemble.settings import Ensemble, Members
+from polarlens.corpus.settings import OWN_CORPORA, Corpus, Split
+from polarlens.detector.settings import ANY_LANGUAGE, Detectors
+from polarlens.ensemble.settings import Ensemble, Members, Name
 from polarlens.judging.settings import Audit, Judge
 from polarlens.lexicon.settings import Lexicon, Mask
 from polarlens.llm.request import Sampling
 from polarlens.params import Seed, Settings, Share
+from polarlens.shortcut.settings import CrossValidation
 from polarlens.training.settings import Recipe
 
 PAPERS_LANGUAGES = ["eng", "hau"]
@@ -60,7 +63,7 @@ class Ensembles(Settings):
 
 class Parameters(Settings):
     profile: str
-    languages: list[str]
+    languages: list[Name]
     corpus: Corpus
     split: Split
     lexicon: Lexicon
@@ -72,6 +75,8 @@ class Parameters(Settings):
     training: Training
     members: Members
     ensemble: Ensembles
+    detector: Detectors
+    crossvalidation: CrossValidation
 
     @property
     def recipes(self) -> list[str]:
@@ -83,21 +88,31 @@ class Parameters(Settings):
 
     @field_validator("languages")
     @classmethod
-    def _are_published(cls, languages: list[str]) -> list[str]:
-        if unknown := sorted(set(languages) - set(polar.languages())):
-            raise ValueError(f"POLAR has no {unknown[0]}; it has {', '.join(polar.languages())}")
+    def _can_be_had(cls, languages: list[str]) -> list[str]:
+        for name in languages:
+            own = Path(OWN_CORPORA, f"{name}.csv")
+            if name in polar.languages() and own.exists():
+                raise ValueError(f"{own} has the name of a POLAR language; rename it")
+            if name not in polar.languages() and not own.exists():
+                raise ValueError(f"there is no {own}, and POLAR has {', '.join(polar.languages())}")
         if not set(PAPERS_LANGUAGES) <= set(languages):
             raise ValueError("the papers' systems need eng and hau")
         return languages
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        if faults := [*self._source_faults(), *self._member_faults()]:
+        if faults := [*self._source_faults(), *self._member_faults(), *self._detector_faults()]:
             raise ValueError("\n  ".join(faults))
         return self
 
+    def _detector_faults(self) -> Iterator[str]:
+        for key in ("use", "train_with"):
+            for name in set(getattr(self.detector, key)) - {*self.languages, ANY_LANGUAGE}:
+                yield f"detector.{key}: {name} is not in languages"
+
     def _source_faults(self) -> Iterator[str]:
-        if self.corpus.source == "sample" and set(self.languages) != set(PAPERS_LANGUAGES):
+        published = set(self.languages) & set(polar.languages())
+        if self.corpus.source == "sample" and published != set(PAPERS_LANGUAGES):
             yield "languages: the bundled sample has only eng and hau"
         if self.generates and self.generator.model is None:
             yield "generator.model: a source is llm, so it must name a model"

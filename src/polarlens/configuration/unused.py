@@ -15,6 +15,11 @@ def unused_parameters(parameters: Parameters, written: dict[str, Any]) -> Iterat
     in_use = {"study", *(member.recipe for member in parameters.members.values())}
     for recipe in set(parameters.recipes) - in_use:
         yield f"training.{recipe}: no member has this recipe"
+    used = {
+        name for code in parameters.languages for name in parameters.detector.plan(code).encoders
+    }
+    for encoder in parameters.detector.encoders.keys() - used:
+        yield f"detector.encoders.{encoder}: no language uses it"
     given = flatten(written)
     for key in flatten(written["profiles"][parameters.profile]):
         if given[key] is not None:

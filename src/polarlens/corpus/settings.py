@@ -4,6 +4,8 @@ from pydantic import Field, model_validator
 
 from polarlens.params import Seed, Settings
 
+OWN_CORPORA = "data/corpora"
+
 
 class Corpus(Settings):
     source: Literal["polar", "sample"]

@@ -1,17 +1,23 @@
-"""Copy one language's official files, or the bundled sample's, to data/raw."""
+"""Copy one corpus to data/raw: a language of POLAR or of the bundled sample, or the user's own."""
 
 from pathlib import Path
 
 from polarlens import params
-from polarlens.corpus.polar import POLAR
-from polarlens.corpus.settings import Corpus
+from polarlens.corpus import polar
+from polarlens.corpus.own import own_corpus
+from polarlens.corpus.settings import OWN_CORPORA, Corpus
+from polarlens.files import write_table
 
 
 def main(language: str) -> None:
-    source = params.read("corpus", Corpus).source
     folder = Path("data/raw", language)
+    if language not in polar.languages():
+        for part, posts in own_corpus(Path(OWN_CORPORA, f"{language}.csv")).items():
+            write_table(posts, folder / f"{part}.csv")
+        return
+    sample = params.read("corpus", Corpus).source == "sample"
     folder.mkdir(parents=True, exist_ok=True)
     for part in ("train", "dev", "test"):
         name = f"{part}/{language}.csv"
-        content = POLAR.get(name) if source == "polar" else Path("data/sample", name).read_bytes()
+        content = Path("data/sample", name).read_bytes() if sample else polar.POLAR.get(name)
         (folder / f"{part}.csv").write_bytes(content)

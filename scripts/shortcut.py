@@ -1,0 +1,84 @@
+"""Compare remedies for the keyword shortcut by cross-validation, in results/shortcut.md."""
+
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+import pandas as pd
+
+from polarlens import params
+from polarlens.corpus.labels import POLARIZATION
+from polarlens.detector.settings import Remedy
+from polarlens.evaluation.statistics import Estimate, estimate_f1, estimate_mean
+from polarlens.files import read_table
+from polarlens.lexicon.settings import Lexicon, Mask
+from polarlens.report.comparisons import tested
+from polarlens.report.page import Section, with_interval, write_results
+from polarlens.shortcut.audit import false_positives, neutral_verdicts
+from polarlens.shortcut.crossvalidation import make_folds, out_of_fold
+from polarlens.shortcut.probes import probe_sentences
+from polarlens.shortcut.remedies import apply_remedy
+from polarlens.shortcut.settings import CrossValidation
+
+
+def main() -> None:
+    settings = params.read("crossvalidation", CrossValidation)
+    lexicon, mask = params.read("lexicon", Lexicon), params.read("mask", Mask)
+    parts = ("train", "validation", "internal_test")
+    posts = pd.concat(read_table(f"data/split/eng/{part}.csv") for part in parts)
+    folds, probes = make_folds(posts, lexicon, settings), probe_sentences("eng")
+    remedies = {r: partial(apply_remedy, r, lexicon=lexicon, mask=mask) for r in get_args(Remedy)}
+    verdicts = {
+        name: out_of_fold(folds, prepare, probes, settings)
+        for name, prepare in {**remedies, "counterfactuals": _with_counterfactuals}.items()
+    }
+    gold = pd.concat(fold.held_out for fold in folds).set_index("id")
+    note = (
+        f"{settings.folds}-fold cross-validation of {settings.encoder.model} on the "
+        f"{len(gold)} posts of the English train file, with one seed and the lexicon rebuilt in "
+        "each fold. Every model flags the same share of posts. The gap is between the false-"
+        f"positive rates with a term ({(gold['has_term'] & (gold[POLARIZATION] == 0)).sum()} "
+        "posts) and without. Changes are against none, with 95% paired bootstrap intervals and "
+        "Holm's correction. Written by `make shortcut`."
+    )
+    section = Section("Remedies for the keyword shortcut", note, _rows(verdicts, gold, probes))
+    write_results(section, Path("results/shortcut.md"))
+
+
+def _with_counterfactuals(train: pd.DataFrame) -> pd.DataFrame:
+    """Only rewrites of this fold's own training posts."""
+    kept = read_table("data/synthetic/subtask1/kept.csv")
+    sources = kept["id"].str.split("-", n=2).str[-1]
+    own = kept[sources.isin(train["id"]) | kept["id"].str.startswith("imported")]
+    return pd.concat([train, own], ignore_index=True).assign(weight=1.0)
+
+
+def _rows(
+    verdicts: dict[str, pd.Series], gold: pd.DataFrame, probes: pd.DataFrame
+) -> list[dict[str, object]]:
+    f1: dict[str, Estimate] = {}
+    gap: dict[str, Estimate] = {}
+    rows: dict[str, dict[str, object]] = {}
+    for name, flagged in verdicts.items():
+        f1[name] = estimate_f1(gold[[POLARIZATION]], flagged.loc[gold.index].to_frame())
+        with_term, without = false_positives(gold, flagged)
+        gap[name] = estimate_mean(100 * with_term).minus(estimate_mean(100 * without))
+        rows[name] = {
+            "Remedy": name,
+            "Macro-F1": f"{f1[name].value:.3f}",
+            "Gap, points": with_interval(gap[name], ".1f"),
+            "Neutral mentions flagged": f"{neutral_verdicts(probes.set_index('id'), flagged).mean():.1%}",
+        }
+    others = [name for name in rows if name != "none"]
+    for measure, values, style in (("F1", f1, "+.3f"), ("Gap", gap, "+.1f")):
+        tests = tested([values[name].minus(values["none"]) for name in others], style)
+        for name, test in zip(others, tests, strict=True):
+            rows[name] |= {
+                f"{measure} change": test["Difference"],
+                f"{measure} is": test["Verdict"],
+            }
+    return list(rows.values())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+"""Make a detector of trained encoders: add the n-grams, then calibrate on held-out posts."""
+
+import pandas as pd
+
+from polarlens.classifier.model import Classifier
+from polarlens.detector.blend import fit_blend
+from polarlens.detector.cuts import choose_thresholds
+from polarlens.detector.model import Detector, member_log_odds
+from polarlens.detector.ngrams import fit_ngrams
+from polarlens.detector.objective import known_labels, label_rates
+
+
+def assemble(
+    language: str, encoders: dict[str, Classifier], train: pd.DataFrame, held_out: pd.DataFrame
+) -> tuple[Detector, pd.DataFrame]:
+    """The detector, and its probabilities for the held-out posts by id."""
+    labels = next(iter(encoders.values())).labels
+    ngrams = fit_ngrams(train, labels)
+    log_odds = member_log_odds(encoders.values(), ngrams, held_out["text"].tolist())
+    rates = label_rates(known_labels(pd.concat([train, held_out], ignore_index=True), labels))
+    blend = fit_blend(log_odds, known_labels(held_out, labels), rates)
+    probabilities = pd.DataFrame(blend.probabilities(log_odds), held_out["id"], labels)
+    detector = Detector(language, encoders, ngrams, blend, choose_thresholds(probabilities))
+    return detector, probabilities

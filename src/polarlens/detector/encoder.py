@@ -1,0 +1,41 @@
+"""Fine-tune one encoder for all labels at once."""
+
+import numpy as np
+import pandas as pd
+import torch
+from transformers import set_seed
+
+from polarlens.classifier.model import Classifier
+from polarlens.corpus.labels import POLARIZATION
+from polarlens.detector.objective import importance, known_labels
+from polarlens.training.settings import Tuning
+from polarlens.training.start import start_classifier
+from polarlens.training.steps import train_steps
+
+# Full balance would let the few posts of a rare label take over their batches.
+BALANCE = 0.5
+# Every other label is multiplied by it, so it counts for more than one in twelve.
+POLARIZATION_WEIGHT = 3
+
+
+def train_encoder(
+    posts: pd.DataFrame, labels: list[str], tuning: Tuning, seed: int
+) -> tuple[Classifier, list[float]]:
+    """The encoder, and the mean loss of each epoch. `posts` has a `weight` column."""
+    known = known_labels(posts, labels)
+    weights = importance(known, posts["weight"], BALANCE)
+    weights[POLARIZATION] *= POLARIZATION_WEIGHT
+    targets = known.fillna(0)
+    set_seed(seed)
+    encoder = start_classifier(tuning, labels, posts["text"])
+    _start_at(((targets * weights).sum() + 0.5) / (weights.sum() + 1), encoder)
+    losses = list(train_steps(encoder, posts["text"], targets, tuning, seed, weights))
+    return encoder, np.reshape(losses, (tuning.epochs, -1)).mean(axis=1).tolist()
+
+
+@torch.no_grad()
+def _start_at(rates: pd.Series, encoder: Classifier) -> None:
+    """Or the first steps would bend the whole encoder just to learn how rare each label is."""
+    *_, head = (layer for layer in encoder.model.modules() if isinstance(layer, torch.nn.Linear))
+    if head.bias is not None:
+        head.bias.copy_(torch.tensor(rates.to_numpy()).logit())

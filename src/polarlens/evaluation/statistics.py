@@ -1,0 +1,80 @@
+"""Intervals and paired tests, by resampling posts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.stats import binomtest
+
+from polarlens.evaluation.f1 import macro_f1, scored_columns
+
+RESAMPLES = 4000
+ALPHA = 0.05
+NO_DIFFERENCE = "no measurable difference"
+
+
+class Estimate(NamedTuple):
+    value: float
+    resampled: NDArray[np.float64]
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        low, high = np.quantile(self.resampled, [ALPHA / 2, 1 - ALPHA / 2])
+        return float(low), float(high)
+
+    @property
+    def p(self) -> float:
+        """Two-sided, that the true value is 0."""
+        beyond = min((self.resampled <= 0).sum(), (self.resampled >= 0).sum())
+        return min(1.0, 2 * (int(beyond) + 1) / (len(self.resampled) + 1))
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        """A paired difference, where both come from the same posts in the same order."""
+        return Estimate(self.value - other.value, self.resampled - other.resampled)
+
+
+def estimate_f1(gold: ArrayLike, predicted: ArrayLike) -> Estimate:
+    truth, guess = scored_columns(gold), scored_columns(predicted)
+    counts = _resamples(len(truth))
+    f1 = 2 * (counts @ (truth & guess)) / np.maximum(counts @ truth + counts @ guess, 1)
+    return Estimate(macro_f1(gold, predicted), f1.mean(axis=1))
+
+
+def estimate_mean(values: ArrayLike) -> Estimate:
+    numbers = np.asarray(values, dtype=float)
+    return Estimate(float(numbers.mean()), _resamples(len(numbers)) @ numbers / len(numbers))
+
+
+def mean_over_seeds(estimates: Sequence[Estimate]) -> Estimate:
+    """Resamples the seeds as well as the posts, the same ones for every list of this length."""
+    resampled = np.stack([estimate.resampled for estimate in estimates], axis=1)
+    value = float(np.mean([estimate.value for estimate in estimates]))
+    return Estimate(value, (resampled * _resamples(len(estimates))).mean(axis=1))
+
+
+def wilson_interval(yes: int, total: int) -> tuple[float, float]:
+    """For a share, where a bootstrap would make 0 of 50 look certain."""
+    low, high = binomtest(yes, total).proportion_ci(1 - ALPHA, method="wilson")
+    return float(low), float(high)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values)
+    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
+    return list(np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)].tolist())
+
+
+def verdict(difference: Estimate, corrected_p: float) -> str:
+    low, high = difference.interval
+    if low <= 0 <= high:
+        return NO_DIFFERENCE
+    if corrected_p >= ALPHA:
+        return f"{NO_DIFFERENCE} after correction"
+    return "higher" if difference.value > 0 else "lower"
+
+
+def _resamples(size: int) -> NDArray[np.float64]:
+    """How often each item is drawn in each resample. Equal sizes get equal draws, to pair them."""
+    random = np.random.default_rng(size)
+    return random.multinomial(size, np.full(size, 1 / size), RESAMPLES).astype(float)

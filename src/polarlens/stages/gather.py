@@ -1,0 +1,25 @@
+"""Write one detector's training posts and plan, so that other languages' settings do not touch it."""
+
+import pandas as pd
+
+from polarlens import params
+from polarlens.corpus.labels import LABELS
+from polarlens.detector.settings import Detectors
+from polarlens.files import read_table, write_json, write_table
+from polarlens.lexicon.settings import Lexicon, Mask
+from polarlens.shortcut.remedies import apply_remedy
+
+
+def main(language: str) -> None:
+    settings = params.read("detector", Detectors)
+    lexicon, mask = params.read("lexicon", Lexicon), params.read("mask", Mask)
+    parts = [
+        apply_remedy(
+            settings.remedy, read_table(f"data/split/{name}/train.csv"), lexicon, mask
+        ).assign(corpus=name)
+        for name in dict.fromkeys([language, *settings.train_with])
+    ]
+    # The detector has its own language's labels; other corpora are blank where they lack one.
+    columns = ["id", "corpus", "text", "weight", *parts[0].filter(LABELS)]
+    write_table(pd.concat(parts)[columns], f"data/detector/{language}/train.csv")
+    write_json(settings.plan(language).model_dump(), f"data/detector/{language}/plan.json")
