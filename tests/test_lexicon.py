@@ -32,8 +32,10 @@ def test_the_whole_train_file_gives_the_papers_tables(mirror):
     printed = pd.read_csv(tables, dtype=str, keep_default_na=False)
     assert (len(printed), len(ours)) == (84, 59 + 34)
     for term, pmi, polarized, total in printed.itertuples(index=False):
-        digits = len(pmi.partition(".")[2])
-        assert ours.loc[term].round(digits).tolist() == [float(pmi), int(polarized), int(total)]
+        # The paper splits one word at a combining mark, which moves every PMI by 0.00004.
+        tolerance = 0.5 / 10 ** len(pmi.partition(".")[2]) + 0.00005
+        printed_row = [float(pmi), int(polarized), int(total)]
+        assert ours.loc[term].tolist() == pytest.approx(printed_row, abs=tolerance)
 
 
 def test_a_whole_word_match_becomes_one_token():

@@ -53,16 +53,16 @@ def trained(recipe, posts, validation=None, labels=LABEL):
 
 
 def test_an_encoder_learns_and_the_same_seed_gives_the_same_curve(tiny_encoder, sample):
-    first, second = (trained(recipe_for(tiny_encoder, epochs=4), sample)[1] for _ in range(2))
+    first, second = (trained(recipe_for(tiny_encoder, epochs=8), sample)[1] for _ in range(2))
     assert first == second
-    assert [point.epoch for point in first.curve] == [1, 2, 3, 4]
+    assert [point.epoch for point in first.curve] == [*range(1, 9)]
     assert first.kept.validation_macro_f1 > 0.9
 
 
-def test_training_stops_early_and_returns_to_the_best_checkpoint(tiny_encoder, sample):
+def test_training_stops_early_and_returns_to_the_best_checkpoint(tiny_llama, sample):
     # The better it learns the training labels, the worse it does on their opposites.
     opposite = sample.assign(polarization=1 - sample["polarization"])
-    recipe = recipe_for(tiny_encoder, epochs=30, keep="best", patience=3)
+    recipe = recipe_for(tiny_llama, epochs=30, keep="best", patience=3)
     classifier, history = trained(recipe, sample, opposite)
     assert history.curve[-4] == history.kept
     assert history.kept.validation_macro_f1 > history.curve[-1].validation_macro_f1

@@ -20,7 +20,9 @@ def encoder(folder, texts):
     known = Counter(word for text in texts for word in words(text))
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *known]
     tokenizer = hf.BertTokenizer({t: i for i, t in enumerate(vocabulary)}, model_max_length=512)
-    config = hf.BertConfig(vocab_size=len(tokenizer), num_attention_heads=2, **SIZE)
+    config = hf.BertConfig(
+        vocab_size=len(tokenizer), num_attention_heads=2, initializer_range=0.1, **SIZE
+    )
     return _save(folder, hf.BertModel, config, tokenizer)
 
 

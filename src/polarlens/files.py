@@ -20,7 +20,6 @@ def read_table(path: str | Path) -> pd.DataFrame:
         dtype={"id": str, "text": str, "term": str},
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
 
 
