@@ -164,8 +164,8 @@ profiles:
       study:
         model: sentence-transformers/all-MiniLM-L6-v2
         epochs: 3
-        learning_rate: 1.0e-4
-        batch_size: 16
+        learning_rate: 1.5e-4
+        batch_size: 32
         warmup: 0.06
         freeze_embeddings: true
         eval_batch_size: 32
