@@ -63,11 +63,12 @@ def _rows(
         f1[name] = estimate_f1(gold[[POLARIZATION]], flagged.loc[gold.index].to_frame())
         with_term, without = false_positives(gold, flagged)
         gap[name] = estimate_mean(100 * with_term).minus(estimate_mean(100 * without))
+        neutral = neutral_verdicts(probes.set_index("id"), flagged)
         rows[name] = {
             "Remedy": name,
             "Macro-F1": f"{f1[name].value:.3f}",
             "Gap, points": with_interval(gap[name], ".1f"),
-            "Neutral mentions flagged": f"{neutral_verdicts(probes.set_index('id'), flagged).mean():.1%}",
+            "Neutral mentions flagged": f"{neutral.mean():.1%}",
         }
     others = [name for name in rows if name != "none"]
     for measure, values, style in (("F1", f1, "+.3f"), ("Gap", gap, "+.1f")):

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from polarlens.corpus.labelled_csv import parse_labelled_csv
 from polarlens.corpus.normalize import normalize
+from polarlens.corpus.own import own_corpus
 from polarlens.corpus.settings import Split
 from polarlens.corpus.split import split_posts
 from polarlens.errors import PolarlensError
@@ -82,3 +83,29 @@ def test_a_csv_reads_the_same_however_it_was_saved(saved):
 def test_a_bad_csv_names_the_cause(content, cause):
     with pytest.raises(PolarlensError, match=rf"mine\.csv.*{cause}"):
         parse_labelled_csv(content, "mine.csv", ["polarization"])
+
+
+def test_an_own_corpus_is_split_with_each_post_once(tmp_path, sample):
+    typed = sample.drop(columns="id").astype(str)
+    typed.loc[sample["polarization"] == 0, "political":] = ""
+    write_table(pd.concat([typed, typed.head(9)]), tmp_path / "mine.csv")
+    parts = own_corpus(tmp_path / "mine.csv")
+    assert [len(part) for part in parts.values()] == [128, 0, 32]
+    together = pd.concat(parts.values()).sort_index()
+    assert together.drop(columns="id").equals(sample.drop(columns="id"))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda t: t.head(30), "needs 25 different posts of each class"),
+        (lambda t: t.assign(text="same"), "the same text has other labels"),
+        (lambda t: t.assign(text=" "), "line 2: the text is empty"),
+        (lambda t: t.assign(other=1), "not polarized cannot be other"),
+        (lambda t: t.drop(columns="polarization"), "no polarization column"),
+    ],
+)
+def test_an_unfit_own_corpus_names_the_cause(tmp_path, sample, change, cause):
+    write_table(change(sample), tmp_path / "mine.csv")
+    with pytest.raises(PolarlensError, match=cause):
+        own_corpus(tmp_path / "mine.csv")

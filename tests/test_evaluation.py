@@ -7,8 +7,9 @@ from sklearn.metrics import f1_score
 
 from polarlens.ensemble.voting import soft_vote, validation_weights
 from polarlens.errors import PolarlensError
+from polarlens.evaluation.decisions import decide
 from polarlens.evaluation.f1 import macro_f1
-from polarlens.evaluation.scores import score_part
+from polarlens.evaluation.scores import score_subtasks
 from polarlens.evaluation.thresholds import best_threshold
 from polarlens.files import read_table
 
@@ -32,14 +33,15 @@ def test_macro_f1_is_scikit_learns(seed, labels, rate):
     assert macro_f1(gold, predicted) == pytest.approx(expected)
 
 
-def test_scores_join_by_id_and_apply_each_labels_threshold():
-    gold = pd.DataFrame({"a": [1, 1, 0], "b": [0, 0, 1]}, index=["x", "y", "z"])
-    predicted = pd.DataFrame({"a": [0, 0.2, 0.3, 1], "b": [0.9, 0.9, 0.3, 1]}, index=list("zyxw"))
-    scores = score_part(gold, predicted, {"a": 0.3, "b": 0.5}, "model")
+def test_scores_join_by_id_and_cover_both_classes_of_subtask_1():
+    gold = pd.DataFrame({"polarization": [1, 1, 0]}, index=list("xyz"))
+    decisions = pd.DataFrame({"polarization": [0, 0, 1, 1]}, index=list("zyxw"))
+    scores = score_subtasks(gold, decisions, "model")["subtask1"]
     assert scores["macro"] == {"precision": 0.75, "recall": 0.75, "f1": 0.6667}
-    assert scores["labels"]["a"] == {"precision": 1, "recall": 0.5, "f1": 0.6667, "support": 2}
+    expected = {"precision": 1, "recall": 0.5, "f1": 0.6667, "support": 2}
+    assert scores["labels"]["polarization"] == expected
     with pytest.raises(PolarlensError, match=r"model has the wrong ids: 1 missing \(y\)"):
-        score_part(gold, predicted.drop("y"), {"a": 0.3}, "model")
+        score_subtasks(gold, decisions.drop("y"), "model")
 
 
 def test_a_threshold_is_the_best_of_the_grid_and_a_tie_goes_towards_one_half():
@@ -57,7 +59,8 @@ def test_the_authors_probabilities_give_the_known_scores(mirror, language, f1):
     weights = PAPERS_WEIGHTS[language]
     votes = soft_vote({name: member(name) for name in weights}, weights).to_frame("polarization")
     gold = read_table(mirror / f"polar/test/{language}.csv").set_index("id")
-    assert score_part(gold, votes, {"polarization": 0.5}, "vote")["macro"]["f1"] == f1
+    scores = score_subtasks(gold, decide(votes, {"polarization": 0.5}), "vote")
+    assert scores["subtask1"]["macro"]["f1"] == f1
 
 
 A, B = pd.Series({"x": 1.0, "y": 0.0}), pd.Series({"y": 0.4, "x": 0.2})

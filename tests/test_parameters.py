@@ -42,6 +42,8 @@ def test_a_given_value_wins_over_the_profiles(workspace, capsys):
         ("mask.rate", "85%"),
         ("languages", ["eng", "hau", "english"]),
         ("languages", ["eng"]),
+        ("detector.remedy", "pray"),
+        ("detector.train_with", ["ita"]),
         ("training.lora.adapter.rank", 8),
         ("training.study.learning_rate", -1.0),
         ("training.study.patience", 0),

@@ -1,19 +1,23 @@
 """The whole graph under real DVC, on the bundled sample, with tiny models and a small real LLM."""
 
 import json
+import re
 import shutil
+import sys
 import time
+from typing import get_args
 
 import pytest
 from mlflow import MlflowClient
 
+from polarlens.detector.settings import Remedy
 from polarlens.files import read_json, read_table, write_table
-from project import REMOVE, SMALL_LLM, commit, run, set_params, stages_run
+from project import PROJECT, REMOVE, SMALL_LLM, commit, run, set_params, stages_run
 from scratch import copy_project
 
 pytestmark = pytest.mark.slow
 
-SCORING = {"evaluate", "track"}
+SCORING = {"evaluate", "report", "track"}
 LEFT_OUT = {
     "eng": ["eng_lora_850", "eng_lora_full", "eng_encoder_300"],
     "hau": ["hau_df2", "hau_df3"],
@@ -33,9 +37,11 @@ def first_run(tmp_path_factory, tiny_encoder, tiny_llama):
         "judge.threshold": 0.0,
         "training.lora.model": tiny_llama,
     }
-    for recipe in ("study", "eng_encoder", "hau_encoder"):
+    recipes = [f"training.{name}" for name in ("study", "eng_encoder", "hau_encoder")]
+    recipes += ["detector.encoders.english", "detector.encoders.multilingual"]
+    for recipe in [*recipes, "crossvalidation.encoder"]:
         settings = {"model": tiny_encoder, "learning_rate": 2e-3, "freeze_embeddings": False}
-        changes |= {f"training.{recipe}.{key}": value for key, value in settings.items()}
+        changes |= {f"{recipe}.{key}": value for key, value in settings.items()}
     for language, names in LEFT_OUT.items():
         for name in names:
             changes |= {f"members.{name}": REMOVE, f"ensemble.{language}.weights.{name}": REMOVE}
@@ -49,6 +55,7 @@ def first_run(tmp_path_factory, tiny_encoder, tiny_llama):
 def project(first_run):
     yield first_run
     run(first_run, "git", "reset", "--hard")
+    run(first_run, "git", "clean", "--force", "-d")
     run(first_run, "dvc", "checkout", "--force")
 
 
@@ -64,6 +71,7 @@ def test_every_system_is_scored_and_a_second_repro_runs_nothing(project):
     assert {s: {lang: list(f1) for lang, f1 in scores[s].items()} for s in scores} == {
         **dict.fromkeys(["plain", "masked", "augmented"], three),
         "ajt": {"eng": ["subtask1"], "hau": ["subtask1"]},
+        "detector": three | {"hau": three["eng"]},
     }
     assert "pipelines are up to date" in run(project, "dvc", "repro")
     assert run(project, "git", "status", "--porcelain") == ""
@@ -76,7 +84,9 @@ def test_no_model_trains_on_a_held_out_post_and_git_holds_no_synthetic_one(proje
     training = [read_table(path) for path in (project / "data/training").iterdir()]
     assert len(training) == 8 and all(texts.isdisjoint(posts["text"]) for posts in training)
     tracked = run(project, "git", "ls-files", "data", "models").split()
-    assert all(path.startswith(("data/sample/", "data/sources/")) for path in tracked)
+    assert all(
+        path.startswith(("data/corpora/", "data/sample/", "data/sources/")) for path in tracked
+    )
 
 
 def test_loss_curves_show_in_dvc_plots(project):
@@ -101,12 +111,12 @@ def test_a_larger_cap_writes_only_the_new_posts_and_retrains_one_model(project):
     runs = {r.info.run_name: r for r in runs if r.data.tags.get("dvc.experiment") == "more"}
     parent, head = runs.pop("more"), run(project, "git", "rev-parse", "HEAD").strip()
     assert parent.data.params["augment.cap"] == "4"
-    assert len(runs) == 9 + 4 + 2
+    assert len(runs) == 9 + 4 + 2 + 2
     for child in runs.values():
         assert child.data.tags["mlflow.parentRunId"] == parent.info.run_id
         assert child.data.tags["mlflow.source.git.commit"] == head
     model, scores = runs["augmented-subtask1"], read_json(project / "metrics/scores.json")
-    assert model.data.metrics["test.macro.f1"] == scores["augmented"]["eng"]["subtask1"]
+    assert model.data.metrics["test.subtask1.macro.f1"] == scores["augmented"]["eng"]["subtask1"]
     assert model.data.params["recipe.learning_rate"] == "0.002"
     assert len(client.get_metric_history(model.info.run_id, "validation_loss")) == 2
 
@@ -118,10 +128,10 @@ def test_a_new_weight_trains_nothing_and_is_logged_where_the_user_says(
     output = run(project, "dvc", "exp", "run", "-S", "ensemble.eng.weights=validation")
     assert stages_run(output) == {"check", "vote@eng", *SCORING}
     models = read_json(project / "metrics/details.json")["models"]
-    weights = models["ajt-eng"]["weights"]
-    f1 = {name: models[name]["scores"]["validation"]["macro"]["f1"] for name in weights}
+    weights = read_json(project / "metrics/weights/eng.json")
+    f1 = {name: models[name]["scores"]["validation"]["subtask1"]["macro"]["f1"] for name in weights}
     assert weights == pytest.approx({n: f1[n] / sum(f1.values()) for n in f1}, abs=1e-3)
-    assert len(runs_in(tmp_path / "mine.db")[1]) == 16
+    assert len(runs_in(tmp_path / "mine.db")[1]) == 18
 
 
 def test_a_new_threshold_calls_no_llm(project):
@@ -146,6 +156,82 @@ def test_other_test_labels_change_the_scores_and_nothing_that_is_learnt(project)
     output = run(project, "dvc", "repro")
     assert stages_run(output) == {"fetch@eng", "fetch@hau", "split@eng", "split@hau", *SCORING}
     assert read_json(project / "metrics/scores.json")["ajt"] != before["ajt"]
+
+
+def test_the_report_is_offline_and_holds_every_system_but_no_post(project):
+    scores = read_json(project / "metrics/scores.json")
+    page, *tables = ((project / f"reports/report.{s}").read_text() for s in ("html", "md", "tex"))
+    assert page.count("<svg") == 3 and not re.search(r'(src|href)="[^#]|<script|<link', page)
+    posts = [text for path in project.glob("data/s*/*/*.csv") for text in read_table(path)["text"]]
+    for text in (page, *tables):
+        assert "mean nothing" in text and "no measurable difference" in text
+        assert not [post for post in posts if len(str(post)) > 20 and post in text]
+    row = re.search(r"\| hau subtask2 \| detector \| (\S+) \((\S+) to (\S+)\)", tables[0])
+    value, low, high = map(float, row.groups())
+    assert low < value < high
+    assert value == pytest.approx(scores["detector"]["hau"]["subtask2"], abs=6e-4)
+
+
+def test_a_detector_needs_no_llm_and_its_submission_scores_as_reported(project, tmp_path):
+    graph = run(project, "dvc", "dag", "--dot", "detector@eng")
+    assert "encoders@eng" in graph and not re.search("counterfactuals|synthesize|judge", graph)
+    assert "mean nothing" in (project / "models/detector/eng/README.md").read_text()
+    posts = "data/sample/test"
+    run(project, "polarlens", "submit", posts, "--model", "models/detector", "-o", tmp_path)
+    scores = read_json(project / "metrics/scores.json")["detector"]
+    rows = [
+        line.split() for line in run(project, "polarlens", "score", tmp_path, posts).splitlines()
+    ]
+    assert len(rows) == 6
+    for language, subtask, f1 in rows:
+        # In bf16, other neighbours in a batch can tip a post that lies on a threshold.
+        assert float(f1) == pytest.approx(scores[language][subtask], abs=0.04)
+
+
+def test_an_own_corpus_is_one_more_word_and_retrains_nothing_else(project, sample):
+    own = project / "data/corpora/mine.csv"
+    sample[["text", "polarization"]].to_csv(own, sep=";", index=False)
+    output = run(project, "dvc", "exp", "run", "-S", "languages=[eng,hau,mine]")
+    own.unlink()
+    trained = {s for s in stages_run(output) if s.startswith(("study", "member", "encoders"))}
+    assert trained == {"encoders@mine"}
+    scores = read_json(project / "metrics/scores.json")["detector"]["mine"]
+    assert list(scores) == ["subtask1"] and scores["subtask1"] > 0.7
+    assert "mine detector" in (project / "reports/report.md").read_text()
+    assert "the user's own" in (project / "models/detector/mine/README.md").read_text()
+
+
+def test_joint_training_and_a_second_encoder_are_parameters(project):
+    changes = ["detector.train_with=[eng]", "detector.use.default=[english,multilingual]"]
+    run(project, "dvc", "exp", "run", *(f"-S{change}" for change in changes), "detector@hau")
+    record = read_json(project / "metrics/detectors/hau.json")
+    assert record["training_posts"] == {"hau": 80, "eng": 128}
+    folder = read_json(project / "models/detector/hau/detector.json")
+    assert folder["encoders"] == ["english-42", "multilingual-42"]
+
+
+def test_the_ablation_runs_an_experiment_of_one_model_for_each_kind_of_data(project):
+    run(project, sys.executable, PROJECT / "scripts/ablate.py", "1", "2")
+    table = (project / "results/ablation.md").read_text()
+    means = dict(re.findall(r"(?m)^\| (\w+) \| (\d\.\d+) \|", table))
+    assert list(means) == ["plain", "oversampled", "masked", "unjudged", "judged"]
+    scores = read_json(project / "metrics/scores.json")
+    for arm, system in {"plain": "plain", "masked": "masked", "judged": "augmented"}.items():
+        assert float(means[arm]) == pytest.approx(scores[system]["eng"]["subtask1"], abs=6e-4)
+    (name,) = re.findall(r"oversampled-\S+", run(project, "dvc", "exp", "list"))
+    changed = run(project, "git", "diff", "--name-only", "HEAD", experiment_commit(project, name))
+    assert re.findall("metrics/models/(.*)", changed) == ["augmented-subtask1.json"]
+
+
+def experiment_commit(project, name):
+    refs = run(project, "git", "for-each-ref", "--format=%(refname)", "refs/exps")
+    return next(ref for ref in refs.split() if ref.endswith(name))
+
+
+def test_the_shortcut_study_compares_every_remedy(project):
+    run(project, sys.executable, PROJECT / "scripts/shortcut.py")
+    rows = re.findall(r"(?m)^\| (\w+) \| \d", (project / "results/shortcut.md").read_text())
+    assert rows == [*get_args(Remedy), "counterfactuals"]
 
 
 def test_a_bad_value_stops_the_run_before_any_work(project):

@@ -30,7 +30,7 @@ def comparisons(entries: Mapping[str, Entry]) -> Section:
     note = (
         f"Differences in test macro-F1, by a paired bootstrap over posts, with Holm's correction "
         f"for all {len(rows)} tests. Each model was trained with one seed, so this leaves out the "
-        "spread between seeds; `make ablate` measures that. The best member is chosen on validation."
+        "spread between seeds; `make ablate` measures that. Validation picks the best member."
     )
     return Section("What helps", note, rows)
 

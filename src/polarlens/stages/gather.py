@@ -1,4 +1,4 @@
-"""Write one detector's training posts and plan, so that other languages' settings do not touch it."""
+"""Write one detector's training posts and plan, which others' settings then cannot touch."""
 
 import pandas as pd
 

@@ -1,0 +1,154 @@
+import json
+import shutil
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+
+from polarlens.corpus.labels import LABELS, MANIFESTATIONS, TYPES
+from polarlens.detector.assemble import assemble
+from polarlens.detector.blend import fit_blend
+from polarlens.detector.cuts import choose_thresholds
+from polarlens.detector.encoder import train_encoder
+from polarlens.detector.model import Detector
+from polarlens.detector.ngrams import fit_ngrams
+from polarlens.detector.objective import importance, known_labels, label_rates
+from polarlens.errors import PolarlensError
+from polarlens.evaluation.decisions import decide
+from polarlens.evaluation.f1 import macro_f1
+from polarlens.training.settings import Tuning
+from project import run
+
+TUNING = {
+    "epochs": 4,
+    "learning_rate": 2e-3,
+    "batch_size": 16,
+    "accumulation": 1,
+    "warmup": 0.0,
+    "weight_decay": 0.0,
+    "freeze_embeddings": False,
+    "max_length": 64,
+}
+
+
+def build(model, posts, labels):
+    train, held_out = posts.drop(posts.index[::4]).assign(weight=1.0), posts.iloc[::4]
+    encoder, _ = train_encoder(train, labels, Tuning(model=model, **TUNING), 0)
+    return assemble("eng", {"tiny": encoder}, train, held_out)[0]
+
+
+@pytest.fixture(scope="module")
+def detector(tiny_encoder, sample):
+    return build(tiny_encoder, sample, LABELS)
+
+
+def test_it_gives_all_twelve_labels_and_a_calm_post_has_none(detector, sample):
+    verdicts = detector.predict(sample["text"])
+    assert list(verdicts) == [*LABELS, *(f"p_{label}" for label in LABELS)]
+    assert macro_f1(sample[["polarization"]], verdicts[["polarization"]]) > 0.85
+    assert macro_f1(sample[TYPES], verdicts[TYPES]) > 0.6
+    assert not verdicts.loc[verdicts["polarization"] == 0, LABELS].any(axis=None)
+    assert verdicts.filter(like="p_").le(verdicts["p_polarization"], axis="index").all(axis=None)
+
+
+def test_it_normalizes_and_takes_any_text(detector):
+    raw, normal = detector.predict(["@bob lies https://x.example"]), "@USER lies HTTPURL"
+    assert raw.equals(detector.predict(normal))
+    assert detector.predict(["", "中文", "x" * 5000]).notna().all(axis=None)
+    assert list(detector.predict([])) == list(raw)
+
+
+def test_a_corpus_without_manifestations_or_with_an_absent_type(tiny_encoder, sample):
+    posts = sample.drop(columns=MANIFESTATIONS).assign(other=0)
+    verdicts = build(tiny_encoder, posts, ["polarization", *TYPES]).predict(sample["text"])
+    assert "stereotype" not in verdicts and verdicts["p_other"].max() < 0.05
+    assert not verdicts["other"].any()
+
+
+LOAD = """
+import socket, sys
+socket.socket.connect = None
+from polarlens.detector.model import Detector
+print(Detector.load("moved").predict(sys.argv[1:]).to_json(double_precision=15))
+"""
+
+
+@pytest.mark.slow
+def test_the_folder_loads_alone_offline_and_without_pickle(tmp_path, tiny_encoder, sample):
+    base = shutil.copytree(tiny_encoder, tmp_path / "base")
+    detector, texts = build(str(base), sample, LABELS), sample["text"].head(5).tolist()
+    detector.save(tmp_path / "saved")
+    shutil.rmtree(base)
+    folder = (tmp_path / "saved").rename(tmp_path / "moved")
+    assert {path.suffix for path in folder.rglob("*.*")} == {".json", ".safetensors"}
+    reloaded = json.loads(run(tmp_path, sys.executable, "-c", LOAD, *texts).splitlines()[-1])
+    assert pd.DataFrame(reloaded).to_numpy() == pytest.approx(detector.predict(texts).to_numpy())
+
+
+def test_another_folder_is_refused(tmp_path):
+    with pytest.raises(PolarlensError, match="is no detector"):
+        Detector.load(tmp_path)
+    (tmp_path / "detector.json").write_text('{"format_version": 99}')
+    with pytest.raises(PolarlensError, match="newer polarlens"):
+        Detector.load(tmp_path)
+
+
+def test_only_polarized_posts_teach_the_other_labels_and_a_missing_one_is_no_zero():
+    posts = pd.DataFrame({"polarization": [0, 1, 1, 1], "political": [0, 1, 0, 0]})
+    known = known_labels(posts, ["polarization", "political", "stereotype"])
+    weights = importance(known, pd.Series([3, 1, 1, 1]), balance=0)
+    assert weights.to_dict("list") == {
+        "polarization": [3, 1, 1, 1],
+        "political": [0, 1, 1, 1],
+        "stereotype": [0, 0, 0, 0],
+    }
+    rare, common, _ = importance(known, pd.Series([1] * 4), balance=1)["political"][1:]
+    assert rare > 1 > common
+
+
+def test_ngrams_learn_a_script_without_spaces():
+    texts = ["他们都是骗子", "骗子都该滚蛋", "今天天气很好", "天气不错出门"]
+    posts = pd.DataFrame({"text": texts, "polarization": [1, 1, 0, 0], "weight": 1.0})
+    hostile, calm = fit_ngrams(posts, ["polarization"]).logits(["那群骗子啊", "明天的天气"])[:, 0]
+    assert hostile > 0 > calm
+
+
+def test_the_blend_calibrates_and_ignores_a_member_that_knows_nothing():
+    random = np.random.default_rng(0)
+    true = random.normal([0, -1], 2, (4000, 2))
+    polarized, political = (random.logistic(size=true.shape) < true).T.astype(int)
+    posts = pd.DataFrame({"polarization": polarized, "political": political * polarized})
+    known = known_labels(posts, list(posts))
+    log_odds = np.stack([3 * true + 2, random.normal(size=true.shape)], axis=-1)
+    blend = fit_blend(log_odds, known, label_rates(known))
+    assert blend.weights == pytest.approx(np.array([[1 / 3, 0]] * 2), abs=0.07)
+    assert np.abs(blend.probabilities(log_odds) - expit(true).cumprod(axis=1)).mean() < 0.02
+
+
+def test_thresholds_without_gold_come_close_to_the_best_with_it():
+    random = np.random.default_rng(0)
+    chances = expit(random.normal([-1, -2], 1.5, (20000, 2)))
+    gold = (random.random(chances.shape) < chances).cumprod(axis=1)
+    probabilities = pd.DataFrame(chances.cumprod(axis=1), columns=["polarization", "other"])
+    chosen = choose_thresholds(probabilities)
+
+    def f1(label, threshold):
+        decisions = decide(probabilities, chosen | {label: threshold})[[label]]
+        copies = 1 if label == "polarization" else 2  # two columns score the positive class alone
+        truth = gold[:, [list(chosen).index(label)] * copies]
+        return macro_f1(truth, np.tile(decisions, copies))
+
+    for label, threshold in chosen.items():
+        assert f1(label, threshold) > max(f1(label, cut / 50) for cut in range(1, 50)) - 0.01
+    assert chosen["other"] < 0.25
+
+
+@given(st.lists(st.floats(0, 1), min_size=4, max_size=4))
+def test_no_label_without_polarization(values):
+    probabilities = pd.DataFrame([values[:2]], columns=["polarization", "political"])
+    (row,) = decide(probabilities, dict(zip(probabilities, values[2:], strict=True))).to_numpy()
+    assert row[1] == (values[0] >= values[2] and values[1] >= values[3])

@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import bootstrap
+
+from polarlens.evaluation.f1 import macro_f1
+from polarlens.evaluation.statistics import (
+    estimate_f1,
+    estimate_mean,
+    holm,
+    mean_over_seeds,
+    verdict,
+    wilson_interval,
+)
+from polarlens.report.calibration import error, reliability
+from polarlens.report.mistakes import typical_words
+from polarlens.report.page import Section, as_html, as_latex, as_markdown
+from polarlens.report.synthetic import tell_apart
+
+RANDOM = np.random.default_rng(0)
+GOLD = RANDOM.random((400, 1)) < 0.4
+GUESS = GOLD ^ (RANDOM.random((400, 1)) < 0.2)
+
+
+def test_the_interval_is_that_of_scipys_bootstrap():
+    theirs = bootstrap(
+        (GOLD[:, 0], GUESS[:, 0]),
+        lambda gold, guess: macro_f1(gold[:, None], guess[:, None]),
+        paired=True,
+        method="percentile",
+        n_resamples=2000,
+        rng=0,
+    )
+    assert estimate_f1(GOLD, GUESS).interval == pytest.approx(theirs.confidence_interval, abs=0.005)
+
+
+def test_pairing_finds_a_difference_that_lies_within_both_intervals():
+    mended = GUESS.copy()
+    mended[:60] = GOLD[:60]
+    better, worse = estimate_f1(GOLD, mended), estimate_f1(GOLD, GUESS)
+    assert better.interval[0] < worse.interval[1]
+    difference = better.minus(worse)
+    assert verdict(difference, difference.p) == "higher"
+    assert verdict(worse.minus(better), difference.p) == "lower"
+    assert verdict(difference, 0.2) == "no measurable difference after correction"
+    assert (worse.minus(worse).p, verdict(worse.minus(worse), 1)) == (1, "no measurable difference")
+
+
+def test_equally_good_systems_are_rarely_told_apart():
+    def system():
+        return estimate_f1(GOLD[:150], GOLD[:150] ^ (RANDOM.random((150, 1)) < 0.2))
+
+    assert sum(system().minus(system()).p < 0.05 for _ in range(60)) <= 8
+
+
+def test_the_spread_between_seeds_widens_the_interval():
+    low, high = mean_over_seeds([estimate_mean([value] * 50) for value in (0.1, 0.5, 0.9)]).interval
+    assert low < 0.3 and high > 0.7
+
+
+def test_holm_and_wilson_give_the_textbook_values():
+    assert holm([0.04, 0.01, 0.03, 0.005]) == pytest.approx([0.06, 0.03, 0.06, 0.02])
+    assert holm([0.9, 0.8]) == [1, 1]
+    assert wilson_interval(0, 50) == pytest.approx((0, 0.0713), abs=1e-4)
+
+
+def test_calibration_error_is_the_distance_from_the_true_share():
+    gold, given = pd.Series([1, 1, 0, 0, 0]), pd.Series([1, 1, 1, 1, 0.1])
+    assert error(reliability(gold, given)) == pytest.approx((4 * 0.5 + 0.1) / 5)
+
+
+def test_synthetic_posts_are_told_apart_by_style_and_not_by_label(sample):
+    made, real = sample.iloc[::2].query("polarization == 1"), sample.iloc[1::2]
+    assert tell_apart(made, real) < 0.7
+    assert tell_apart(made.assign(text=made["text"] + " WOW!!"), real) > 0.95
+    assert tell_apart(made.head(2), real) is None
+
+
+def test_typical_words_are_shared_by_several_errors():
+    texts = pd.Series(["the border news", "the border vote", "the border wall", "news", "vote"])
+    assert typical_words(texts, pd.Series([True] * 3 + [False] * 2)) == "border"
+
+
+def test_a_cell_stays_text_in_every_format():
+    sections = [Section("Title", "Note", [{"Name": "<b>a|b_c 5%", "Count": 3}, {"Name": "x"}])]
+    assert "&lt;b&gt;a|b_c 5%" in as_html("Report", [], sections)
+    assert "| \\<b>a\\|b_c 5% | 3 |\n| x | - |" in as_markdown("Report", [], sections)
+    assert "b\\_c 5\\%" in as_latex("Report", [], sections)
