@@ -28,10 +28,8 @@ def main() -> None:
     posts = pd.concat(read_table(f"data/split/eng/{part}.csv") for part in parts)
     folds, probes = make_folds(posts, lexicon, settings), probe_sentences("eng")
     remedies = {r: partial(apply_remedy, r, lexicon=lexicon, mask=mask) for r in get_args(Remedy)}
-    verdicts = {
-        name: out_of_fold(folds, prepare, probes, settings)
-        for name, prepare in {**remedies, "counterfactuals": _with_counterfactuals}.items()
-    }
+    verdicts = {name: out_of_fold(folds, how, probes, settings) for name, how in remedies.items()}
+    verdicts["counterfactuals"] = out_of_fold(folds, _with_counterfactuals, probes, settings)
     gold = pd.concat(fold.held_out for fold in folds).set_index("id")
     note = (
         f"{settings.folds}-fold cross-validation of {settings.encoder.model} on the "

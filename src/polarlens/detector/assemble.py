@@ -17,8 +17,9 @@ def assemble(
     labels = next(iter(encoders.values())).labels
     ngrams = fit_ngrams(train, labels)
     log_odds = member_log_odds(encoders.values(), ngrams, held_out["text"].tolist())
-    rates = label_rates(known_labels(pd.concat([train, held_out], ignore_index=True), labels))
-    blend = fit_blend(log_odds, known_labels(held_out, labels), rates)
+    known = known_labels(pd.concat([train, held_out], ignore_index=True), labels)
+    blend = fit_blend(log_odds, known_labels(held_out, labels), label_rates(known))
     probabilities = pd.DataFrame(blend.probabilities(log_odds), held_out["id"], labels)
-    detector = Detector(language, encoders, ngrams, blend, choose_thresholds(probabilities))
-    return detector, probabilities
+    never_seen = {label: 1.0 for label in labels if not known[label].any()}
+    thresholds = choose_thresholds(probabilities) | never_seen
+    return Detector(language, encoders, ngrams, blend, thresholds), probabilities

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping
 from math import ceil
+from typing import Any
 
 import matplotlib
 import pandas as pd
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from polarlens.evaluation.statistics import Estimate
 
 BLUE, ORANGE, GREY = "#1b5fa8", "#d9730d", "#6b7280"
-_STYLE = {
+_STYLE: Any = {
     "svg.hashsalt": "polarlens",
     "svg.fonttype": "none",
     "font.size": 9,
