@@ -6,6 +6,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 
 # Through `env`, since some versions of make look for a command in their own, older PATH.
 RUN := env
+PYTEST := $(RUN) OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 INSTALLED := $(VENV)/.installed
 
 .PHONY: install repro detector demo ablate shortcut mlflow test quick lint
@@ -39,10 +40,10 @@ mlflow: install
 		--backend-store-uri 'sqlite:///$(CURDIR)/mlflow/mlflow.db'
 
 test: install
-	$(RUN) pytest
+	$(PYTEST)
 
 quick: install
-	$(RUN) pytest -m 'not slow'
+	$(PYTEST) -m 'not slow'
 
 lint: install
 	$(RUN) ruff check .

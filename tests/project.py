@@ -8,6 +8,8 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from scratch import copy_project
+
 PROJECT = Path(__file__).resolve().parents[1]
 SMALL_LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REMOVE = object()
@@ -26,6 +28,16 @@ def set_params(folder, changes):
         else:
             section[leaf] = value
     yaml.dump(tree, folder / "params.yaml")
+
+
+def tiny_project(folder, encoder):
+    """A copy in the demo profile, with one tiny model for every encoder."""
+    copy_project(folder, "demo")
+    recipes = [f"training.{name}" for name in ("study", "eng_encoder", "hau_encoder")]
+    recipes += [f"detector.encoders.{name}" for name in ("english", "multilingual")]
+    settings = {"model": encoder, "learning_rate": 2e-3, "freeze_embeddings": False}
+    for recipe in [*recipes, "crossvalidation.encoder"]:
+        set_params(folder, {f"{recipe}.{key}": value for key, value in settings.items()})
 
 
 def run(folder, *command, check=True):

@@ -3,17 +3,12 @@
 import json
 import re
 import shutil
-import sys
-import time
-from typing import get_args
 
 import pytest
 from mlflow import MlflowClient
 
-from polarlens.detector.settings import Remedy
 from polarlens.files import read_json, read_table, write_table
-from project import PROJECT, REMOVE, SMALL_LLM, commit, run, set_params, stages_run
-from scratch import copy_project
+from project import REMOVE, SMALL_LLM, commit, run, set_params, stages_run, tiny_project
 
 pytestmark = pytest.mark.slow
 
@@ -27,7 +22,7 @@ LEFT_OUT = {
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory, tiny_encoder, tiny_llama):
     folder = tmp_path_factory.mktemp("pipeline")
-    copy_project(folder, "demo")
+    tiny_project(folder, tiny_encoder)
     changes = {
         "generator.model": SMALL_LLM,
         "augment.source": "llm",
@@ -37,11 +32,6 @@ def first_run(tmp_path_factory, tiny_encoder, tiny_llama):
         "judge.threshold": 0.0,
         "training.lora.model": tiny_llama,
     }
-    recipes = [f"training.{name}" for name in ("study", "eng_encoder", "hau_encoder")]
-    recipes += ["detector.encoders.english", "detector.encoders.multilingual"]
-    for recipe in [*recipes, "crossvalidation.encoder"]:
-        settings = {"model": tiny_encoder, "learning_rate": 2e-3, "freeze_embeddings": False}
-        changes |= {f"{recipe}.{key}": value for key, value in settings.items()}
     for language, names in LEFT_OUT.items():
         for name in names:
             changes |= {f"members.{name}": REMOVE, f"ensemble.{language}.weights.{name}": REMOVE}
@@ -137,8 +127,9 @@ def test_a_new_weight_trains_nothing_and_is_logged_where_the_user_says(
 def test_a_new_threshold_calls_no_llm(project):
     before = read_json(project / "metrics/synthetic/eng.json")["kept"]
     best = [read_table(path)["score"].max() for path in project.glob("data/synthetic/*/judged.csv")]
+    targets = ["select", "member@hau_df1", "member@hau_original"]
     shutil.move(project / ".cache", project / "replies")  # or the cache would hide a call
-    output = run(project, "dvc", "exp", "run", "-S", f"judge.threshold={min(best)}")
+    output = run(project, "dvc", "exp", "run", "-S", f"judge.threshold={min(best)}", *targets)
     assert not (project / ".cache").exists()
     shutil.move(project / "replies", project / ".cache")
     assert not [s for s in stages_run(output) if s.startswith(("counterf", "synthesize", "judge"))]
@@ -201,49 +192,7 @@ def test_an_own_corpus_is_one_more_word_and_retrains_nothing_else(project, sampl
     assert "the user's own" in (project / "models/detector/mine/README.md").read_text()
 
 
-def test_joint_training_and_a_second_encoder_are_parameters(project):
-    changes = ["detector.train_with=[eng]", "detector.use.default=[english,multilingual]"]
-    run(project, "dvc", "exp", "run", *(f"-S{change}" for change in changes), "detector@hau")
-    record = read_json(project / "metrics/detectors/hau.json")
-    assert record["training_posts"] == {"hau": 80, "eng": 128}
-    folder = read_json(project / "models/detector/hau/detector.json")
-    assert folder["encoders"] == ["english-42", "multilingual-42"]
-
-
-def test_the_ablation_runs_an_experiment_of_one_model_for_each_kind_of_data(project):
-    run(project, sys.executable, PROJECT / "scripts/ablate.py", "1", "2")
-    table = (project / "results/ablation.md").read_text()
-    means = dict(re.findall(r"(?m)^\| (\w+) \| (\d\.\d+) \|", table))
-    assert list(means) == ["plain", "oversampled", "masked", "unjudged", "judged"]
-    scores = read_json(project / "metrics/scores.json")
-    for arm, system in {"plain": "plain", "masked": "masked", "judged": "augmented"}.items():
-        assert float(means[arm]) == pytest.approx(scores[system]["eng"]["subtask1"], abs=6e-4)
-    (name,) = re.findall(r"oversampled-\S+", run(project, "dvc", "exp", "list"))
-    changed = run(project, "git", "diff", "--name-only", "HEAD", experiment_commit(project, name))
-    assert re.findall("metrics/models/(.*)", changed) == ["augmented-subtask1.json"]
-
-
-def experiment_commit(project, name):
-    refs = run(project, "git", "for-each-ref", "--format=%(refname)", "refs/exps")
-    return next(ref for ref in refs.split() if ref.endswith(name))
-
-
-def test_the_shortcut_study_compares_every_remedy(project):
-    run(project, sys.executable, PROJECT / "scripts/shortcut.py")
-    rows = re.findall(r"(?m)^\| (\w+) \| \d", (project / "results/shortcut.md").read_text())
-    assert rows == [*get_args(Remedy), "counterfactuals"]
-
-
 def test_a_bad_value_stops_the_run_before_any_work(project):
     output = run(project, "dvc", "exp", "run", "-S", "training.lora.epochs=0", check=False)
     assert stages_run(output) == {"check"}
     assert "training.lora.epochs" in output and "Traceback" not in output
-
-
-def test_missing_data_fails_within_seconds(tmp_path, monkeypatch):
-    copy_project(tmp_path, "small")
-    monkeypatch.setenv("POLARLENS_MIRROR", str(tmp_path / "nowhere"))
-    start = time.monotonic()
-    output = run(tmp_path, "dvc", "repro", check=False)
-    assert time.monotonic() - start < 30
-    assert "POLARLENS_MIRROR" in output and "make demo" in output and "Traceback" not in output

@@ -38,7 +38,8 @@ class Tracker:
         scores: Mapping[str, Any],
         curve: pd.DataFrame | None = None,
     ) -> str:
-        run = self._client.create_run(self._experiment, tags=dict(tags), run_name=name).info.run_id
+        as_text = {key: str(value) for key, value in tags.items()}
+        run = self._client.create_run(self._experiment, tags=as_text, run_name=name).info.run_id
         now = int(time.time() * 1000)
         metrics = [Metric(key, value, now, 0) for key, value in flatten(scores).items()]
         if curve is not None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -49,8 +49,8 @@ def synthetic_sets() -> Section:
 def tell_apart(synthetic: pd.DataFrame, real: pd.DataFrame) -> float | None:
     """The mean AUC within each class, so that the label is no clue. None for too few posts."""
     model = make_pipeline(
-        TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 4), lowercase=False, sublinear_tf=True),
-        LogisticRegression(class_weight="balanced"),
+        CountVectorizer(analyzer="char_wb", ngram_range=(1, 4), lowercase=False, binary=True),
+        LogisticRegression(class_weight="balanced", max_iter=1000),
     )
     folds, aucs = StratifiedKFold(FOLDS, shuffle=True, random_state=0), []
     for label, made in synthetic.groupby(POLARIZATION):

@@ -1,0 +1,68 @@
+"""Parts of the graph under real DVC, and the studies built on them."""
+
+import json
+import re
+import sys
+import time
+from typing import get_args
+
+import pytest
+
+from polarlens.detector.settings import Remedy
+from polarlens.files import read_json
+from project import PROJECT, commit, run, tiny_project
+from scratch import copy_project
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def project(tmp_path, tiny_encoder):
+    tiny_project(tmp_path, tiny_encoder)
+    commit(tmp_path)
+    return tmp_path
+
+
+def test_joint_training_and_a_second_encoder_are_parameters(project):
+    changes = ["detector.train_with=[eng]", "detector.use.default=[english,multilingual]"]
+    run(project, "dvc", "exp", "run", *(f"-S{change}" for change in changes), "detector@hau")
+    record = read_json(project / "metrics/detectors/hau.json")
+    assert record["training_posts"] == {"hau": 80, "eng": 128}
+    folder = read_json(project / "models/detector/hau/detector.json")
+    assert folder["encoders"] == ["english-42", "multilingual-42"]
+
+
+def test_the_ablation_runs_an_experiment_of_one_model_for_each_kind_of_data(project):
+    run(project, sys.executable, PROJECT / "scripts/ablate.py", "1", "2")
+    table = (project / "results/ablation.md").read_text()
+    means = dict(re.findall(r"(?m)^\| (\w+) \| (\d\.\d+) \|", table))
+    assert list(means) == ["plain", "oversampled", "masked", "unjudged", "judged"]
+    assert len(set(means.values())) > 1
+
+    refs = run(project, "git", "for-each-ref", "--format=%(refname)", "refs/exps").split()
+    added = {}
+    for arm in means:
+        (ref,) = (ref for ref in refs if f"/{arm}-42-" in ref)
+        (model,) = run(
+            project, "git", "ls-tree", "-r", "--name-only", ref, "metrics/models"
+        ).split()
+        posts = json.loads(run(project, "git", "show", f"{ref}:{model}"))["training_posts"]
+        added[arm] = sum(posts.values()) - posts["real"]
+    assert added["plain"] == added["masked"] == 0 < added["oversampled"]
+    assert 0 < added["judged"] < added["unjudged"]
+
+
+def test_the_shortcut_study_compares_every_remedy(project):
+    run(project, "dvc", "repro", "select@subtask1")
+    run(project, sys.executable, PROJECT / "scripts/shortcut.py")
+    rows = re.findall(r"(?m)^\| (\w+) \| \d", (project / "results/shortcut.md").read_text())
+    assert rows == [*get_args(Remedy), "counterfactuals"]
+
+
+def test_missing_data_fails_within_seconds(tmp_path, monkeypatch):
+    copy_project(tmp_path, "small")
+    monkeypatch.setenv("POLARLENS_MIRROR", str(tmp_path / "nowhere"))
+    start = time.monotonic()
+    output = run(tmp_path, "dvc", "repro", check=False)
+    assert time.monotonic() - start < 30
+    assert "POLARLENS_MIRROR" in output and "make demo" in output and "Traceback" not in output
