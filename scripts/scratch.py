@@ -3,6 +3,7 @@
 All profiles share one lock and one set of paths, so in place it would replace the results.
 """
 
+import os
 import re
 import shutil
 import subprocess
@@ -41,6 +42,8 @@ def copy_project(copy: Path, profile: str) -> None:
 def main(profile: str) -> None:
     copy = PROJECT / "scratch" / profile
     copy_project(copy, profile)
+    if mirror := os.environ.get("POLARLENS_MIRROR"):
+        os.environ["POLARLENS_MIRROR"] = str(PROJECT / Path(mirror).expanduser())
     if status := subprocess.run(["dvc", "repro"], cwd=copy).returncode:
         sys.exit(status)
     print((copy / "metrics/scores.json").read_text(encoding="utf-8"))

@@ -10,6 +10,7 @@ from polarlens.corpus.settings import Split
 from polarlens.corpus.split import split_posts
 from polarlens.errors import PolarlensError
 from polarlens.files import read_table, write_table
+from polarlens.stages import split
 
 
 @pytest.mark.parametrize(
@@ -109,3 +110,12 @@ def test_an_unfit_own_corpus_names_the_cause(tmp_path, sample, change, cause):
     write_table(change(sample), tmp_path / "mine.csv")
     with pytest.raises(PolarlensError, match=cause):
         own_corpus(tmp_path / "mine.csv")
+
+
+def test_an_empty_post_keeps_its_row_and_test_labels_stay_out_of_the_split(workspace, sample):
+    posts = sample.assign(text=["", " \n", *sample["text"][2:]], canary="x")
+    for part in ("train", "dev", "test"):
+        write_table(posts, f"data/raw/ita/{part}.csv")
+    split.main("ita")
+    texts = read_table("data/split/ita/official_texts.csv")
+    assert list(texts) == ["id", "text"] and texts["text"].count() == 2 * len(sample)

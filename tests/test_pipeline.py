@@ -86,6 +86,7 @@ def test_loss_curves_show_in_dvc_plots(project):
 
 
 def test_a_larger_cap_writes_only_the_new_posts_and_retrains_one_model(project):
+    before = read_json(project / "metrics/scores.json")["augmented"]["eng"]["subtask1"]
     output = run(project, "dvc", "exp", "run", "--name", "more", "-S", "augment.cap=4")
     assert "12 new requests, 12 cached" in output
     chain = {f"{stage}@subtask1" for stage in ("counterfactuals", "judge", "select", "augment")}
@@ -94,7 +95,9 @@ def test_a_larger_cap_writes_only_the_new_posts_and_retrains_one_model(project):
     assert stages_run(output) == rerun
     diff = json.loads(run(project, "dvc", "metrics", "diff", "--json", "--all"))
     changed = {key for key, score in diff["metrics/scores.json"].items() if score.get("diff")}
-    assert "augmented.eng.subtask1" in diff["metrics/scores.json"]
+    after = read_json(project / "metrics/scores.json")["augmented"]["eng"]["subtask1"]
+    shown = diff["metrics/scores.json"]["augmented.eng.subtask1"]
+    assert (shown["old"], shown["new"]) == (before, after)
     assert changed <= {"augmented.eng.subtask1"}
 
     client, runs = runs_in(project / "mlflow/mlflow.db")
@@ -105,8 +108,8 @@ def test_a_larger_cap_writes_only_the_new_posts_and_retrains_one_model(project):
     for child in runs.values():
         assert child.data.tags["mlflow.parentRunId"] == parent.info.run_id
         assert child.data.tags["mlflow.source.git.commit"] == head
-    model, scores = runs["augmented-subtask1"], read_json(project / "metrics/scores.json")
-    assert model.data.metrics["test.subtask1.macro.f1"] == scores["augmented"]["eng"]["subtask1"]
+    model = runs["augmented-subtask1"]
+    assert model.data.metrics["test.subtask1.macro.f1"] == after
     assert model.data.params["recipe.learning_rate"] == "0.002"
     assert len(client.get_metric_history(model.info.run_id, "validation_loss")) == 2
 

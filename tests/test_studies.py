@@ -43,9 +43,8 @@ def test_the_ablation_runs_an_experiment_of_one_model_for_each_kind_of_data(proj
     added = {}
     for arm in means:
         (ref,) = (ref for ref in refs if f"/{arm}-42-" in ref)
-        (model,) = run(
-            project, "git", "ls-tree", "-r", "--name-only", ref, "metrics/models"
-        ).split()
+        listing = run(project, "git", "ls-tree", "-r", "--name-only", ref, "metrics/models")
+        (model,) = listing.split()
         posts = json.loads(run(project, "git", "show", f"{ref}:{model}"))["training_posts"]
         added[arm] = sum(posts.values()) - posts["real"]
     assert added["plain"] == added["masked"] == 0 < added["oversampled"]
