@@ -150,7 +150,7 @@ detector:
   use: {eng: [english], default: [multilingual]}  # each language's encoders
   seeds: null
   train_with: []  # languages whose training posts join every detector's
-  remedy: none  # for the keyword shortcut
+  remedy: reweight_half  # for the keyword shortcut
   encoders:
     english:
       model: null
