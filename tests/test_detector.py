@@ -5,10 +5,12 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
+import tiny_models
 from polarlens.corpus.labels import LABELS, MANIFESTATIONS, TYPES
 from polarlens.detector.assemble import assemble
 from polarlens.detector.blend import fit_blend
@@ -67,6 +69,15 @@ def test_a_corpus_without_manifestations_or_with_an_absent_type(tiny_encoder, sa
     verdicts = build(tiny_encoder, posts, ["polarization", *TYPES]).predict(sample["text"])
     assert "stereotype" not in verdicts and verdicts["p_other"].max() < 0.05
     assert not verdicts["other"].any()
+
+
+@pytest.mark.parametrize("architecture", ["BertModel", "XLMRobertaModel"])
+def test_an_encoder_starts_from_each_labels_rate(tmp_path, sample, architecture):
+    model = tiny_models.encoder(tmp_path, sample["text"], getattr(transformers, architecture))
+    frozen = Tuning(model=model, **TUNING | {"epochs": 1, "learning_rate": 1e-9})
+    encoder, _ = train_encoder(sample.assign(weight=1.0, other=0), LABELS, frozen, 0)
+    logits = encoder.predict_logits(sample["text"]).mean(0)
+    assert logits[LABELS.index("other")] < -3 < logits[0]
 
 
 LOAD = """

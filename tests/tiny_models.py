@@ -16,14 +16,14 @@ CHAT = (
 )
 
 
-def encoder(folder, texts):
+def encoder(folder, texts, model_class=hf.BertModel):
     known = Counter(word for text in texts for word in words(text))
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *known]
     tokenizer = hf.BertTokenizer({t: i for i, t in enumerate(vocabulary)}, model_max_length=512)
-    config = hf.BertConfig(
+    config = model_class.config_class(
         vocab_size=len(tokenizer), num_attention_heads=2, initializer_range=0.1, **SIZE
     )
-    return _save(folder, hf.BertModel, config, tokenizer)
+    return _save(folder, model_class, config, tokenizer)
 
 
 def llama(folder, texts):

@@ -36,6 +36,7 @@ def train_encoder(
 @torch.no_grad()
 def _start_at(rates: pd.Series, encoder: Classifier) -> None:
     """Or the first steps would bend the whole encoder just to learn how rare each label is."""
-    *_, head = (layer for layer in encoder.model.modules() if isinstance(layer, torch.nn.Linear))
-    if head.bias is not None:
-        head.bias.copy_(torch.tensor(rates.to_numpy()).logit())
+    body = set(encoder.model.base_model.parameters())
+    for name, tensor in encoder.model.named_parameters():
+        if tensor not in body and name.endswith("bias") and len(tensor) == len(rates):
+            tensor.copy_(torch.tensor(rates.to_numpy()).logit())
