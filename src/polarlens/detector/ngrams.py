@@ -48,7 +48,7 @@ def fit_ngrams(posts: pd.DataFrame, labels: list[str]) -> Ngrams:
     for column, label in enumerate(labels):
         rows = known[label].notna().to_numpy()
         if known[label].nunique() == 2:
-            model = LogisticRegression(max_iter=1000)
+            model = LogisticRegression(C=10, max_iter=1000)
             model.fit(features[rows], known[label][rows], weights[label][rows])
             coefficients[seen, column], intercepts[column] = model.coef_[0], model.intercept_[0]
     return Ngrams(idf, coefficients, intercepts)
