@@ -40,7 +40,7 @@ TUNING = {
 def build(model, posts, labels):
     train, held_out = posts.drop(posts.index[::4]).assign(weight=1.0), posts.iloc[::4]
     encoder, _ = train_encoder(train, labels, Tuning(model=model, **TUNING), 0)
-    return assemble("eng", {"tiny": encoder}, train, held_out)[0]
+    return assemble("eng", {"tiny": encoder}, train, held_out, lowercase=True)[0]
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +62,13 @@ def test_it_normalizes_and_takes_any_text(detector):
     assert raw.equals(detector.predict(normal))
     assert detector.predict(["", "中文", "x" * 5000]).notna().all(axis=None)
     assert list(detector.predict([])) == list(raw)
+
+
+def test_letter_case_does_not_move_a_score(tiny_llama, sample, tmp_path):
+    build(tiny_llama, sample, ["polarization"]).save(tmp_path)
+    detector, texts = Detector.load(tmp_path), ["They Ruin Everything", "they ruin everything"]
+    assert len(set(map(tuple, detector.encoders["tiny"].encode(texts)))) == 2
+    assert detector.predict(texts[0]).equals(detector.predict(texts[1]))
 
 
 def test_a_corpus_without_manifestations_or_with_an_absent_type(tiny_encoder, sample):

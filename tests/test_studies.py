@@ -9,7 +9,7 @@ from typing import get_args
 import pytest
 
 from polarlens.detector.settings import Remedy
-from polarlens.files import read_json
+from polarlens.files import read_json, read_table
 from project import PROJECT, commit, run, tiny_project
 from scratch import copy_project
 
@@ -28,6 +28,7 @@ def test_joint_training_and_a_second_encoder_are_parameters(project):
     run(project, "dvc", "exp", "run", *(f"-S{change}" for change in changes), "detector@hau")
     record = read_json(project / "metrics/detectors/hau.json")
     assert record["training_posts"] == {"hau": 80, "eng": 128}
+    assert read_table(project / "data/detector/hau/train.csv")["text"].str.islower().all()
     folder = read_json(project / "models/detector/hau/detector.json")
     assert folder["encoders"] == ["english-42", "multilingual-42"]
 

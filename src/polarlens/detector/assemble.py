@@ -11,15 +11,19 @@ from polarlens.detector.objective import known_labels, label_rates
 
 
 def assemble(
-    language: str, encoders: dict[str, Classifier], train: pd.DataFrame, held_out: pd.DataFrame
+    language: str,
+    encoders: dict[str, Classifier],
+    train: pd.DataFrame,
+    held_out: pd.DataFrame,
+    lowercase: bool,
 ) -> tuple[Detector, pd.DataFrame]:
     """The detector, and its probabilities for the held-out posts by id."""
     labels = next(iter(encoders.values())).labels
     ngrams = fit_ngrams(train, labels)
-    log_odds = member_log_odds(encoders.values(), ngrams, held_out["text"].tolist())
+    log_odds = member_log_odds(encoders.values(), ngrams, held_out["text"].tolist(), lowercase)
     known = known_labels(pd.concat([train, held_out], ignore_index=True), labels)
     blend = fit_blend(log_odds, known_labels(held_out, labels), label_rates(known))
     probabilities = pd.DataFrame(blend.probabilities(log_odds), held_out["id"], labels)
     never_seen = {label: 1.0 for label in labels if not known[label].any()}
     thresholds = choose_thresholds(probabilities) | never_seen
-    return Detector(language, encoders, ngrams, blend, thresholds), probabilities
+    return Detector(language, encoders, ngrams, blend, thresholds, lowercase), probabilities

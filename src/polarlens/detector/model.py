@@ -28,6 +28,7 @@ class Detector:
     ngrams: Ngrams
     blend: Blend
     thresholds: dict[str, float]
+    lowercase: bool
 
     def predict(self, texts: Iterable[str]) -> pd.DataFrame:
         """A row per text: for each label a 0/1 column, and its probability as `p_<label>`."""
@@ -38,7 +39,7 @@ class Detector:
         posts = [normalize(text) for text in ([texts] if isinstance(texts, str) else texts)]
         if not posts:
             return pd.DataFrame(columns=list(self.thresholds), dtype=float)
-        log_odds = member_log_odds(self.encoders.values(), self.ngrams, posts)
+        log_odds = member_log_odds(self.encoders.values(), self.ngrams, posts, self.lowercase)
         return pd.DataFrame(self.blend.probabilities(log_odds), columns=list(self.thresholds))
 
     def save(self, folder: Path) -> None:
@@ -48,6 +49,7 @@ class Detector:
         record = {
             "format_version": FORMAT_VERSION,
             "language": self.language,
+            "lowercase": self.lowercase,
             "encoders": list(self.encoders),
             "thresholds": self.thresholds,
             "blend": {name: values.tolist() for name, values in vars(self.blend).items()},
@@ -68,10 +70,14 @@ class Detector:
             Ngrams(**load_file(folder / "ngrams.safetensors")),
             Blend(**{name: np.array(values) for name, values in record["blend"].items()}),
             record["thresholds"],
+            record["lowercase"],
         )
 
 
-def member_log_odds(encoders: Iterable[Classifier], ngrams: Ngrams, posts: Sequence[str]) -> Floats:
+def member_log_odds(
+    encoders: Iterable[Classifier], ngrams: Ngrams, posts: Sequence[str], lowercase: bool
+) -> Floats:
     """The blend has two members: the mean of the encoders, and the n-grams."""
+    posts = [post.lower() for post in posts] if lowercase else posts
     encoded = np.mean([encoder.predict_logits(posts).numpy() for encoder in encoders], axis=0)
     return np.stack([encoded, ngrams.logits(posts)], axis=-1)

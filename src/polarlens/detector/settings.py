@@ -16,6 +16,7 @@ class Plan(Settings):
     encoders: dict[str, Tuning]
     seeds: Seeds
     remedy: Remedy
+    lowercase: bool
 
 
 class Detectors(Settings):
@@ -24,6 +25,7 @@ class Detectors(Settings):
     seeds: Seeds
     train_with: list[str]
     remedy: Remedy
+    lowercase: bool
 
     @model_validator(mode="after")
     def _uses_known_encoders(self) -> Self:
@@ -37,4 +39,6 @@ class Detectors(Settings):
     def plan(self, language: str) -> Plan:
         names = self.use.get(language, self.use[ANY_LANGUAGE])
         encoders = {name: self.encoders[name] for name in names}
-        return Plan(encoders=encoders, seeds=self.seeds, remedy=self.remedy)
+        return Plan(
+            encoders=encoders, seeds=self.seeds, remedy=self.remedy, lowercase=self.lowercase
+        )

@@ -24,7 +24,7 @@ def main(language: str) -> None:
     trained = sorted(Path("models/encoders", language).iterdir())
     encoders = {folder.name: load_classifier(folder) for folder in trained}
     own = train[train["corpus"] == language]
-    detector, probabilities = assemble(language, encoders, own, held_out)
+    detector, probabilities = assemble(language, encoders, own, held_out, plan.lowercase)
 
     decisions = decide(probabilities, detector.thresholds)
     record = {
@@ -33,6 +33,7 @@ def main(language: str) -> None:
         "seeds": plan.seeds,
         "max_length": min(tuning.max_length for tuning in plan.encoders.values()),
         "remedy": plan.remedy,
+        "lowercase": plan.lowercase,
         "source": params.read("corpus", Corpus).source,
         "training_posts": train["corpus"].value_counts(sort=False).to_dict(),
         "own_corpora": sorted(set(train["corpus"]) - set(polar.languages())),

@@ -13,12 +13,12 @@ from polarlens.shortcut.remedies import apply_remedy
 def main(language: str) -> None:
     settings = params.read("detector", Detectors)
     lexicon, mask = params.read("lexicon", Lexicon), params.read("mask", Mask)
-    parts = [
-        apply_remedy(
-            settings.remedy, read_table(f"data/split/{name}/train.csv"), lexicon, mask
-        ).assign(corpus=name)
-        for name in dict.fromkeys([language, *settings.train_with])
-    ]
+    parts = []
+    for name in dict.fromkeys([language, *settings.train_with]):
+        posts = read_table(f"data/split/{name}/train.csv").assign(corpus=name)
+        if settings.lowercase:
+            posts["text"] = posts["text"].map(str.lower)
+        parts.append(apply_remedy(settings.remedy, posts, lexicon, mask))
     # The detector has its own language's labels; other corpora are blank where they lack one.
     columns = ["id", "corpus", "text", "weight", *parts[0].filter(LABELS)]
     write_table(pd.concat(parts)[columns], f"data/detector/{language}/train.csv")
