@@ -2,12 +2,10 @@
 # given with `dvc exp run -S` wins over the profile. docs/parameters.md explains every key.
 
 profile: small  # small, base, paper or demo
-languages:
-- eng
-- hau
+languages: [eng, hau]
 
 corpus:
-  source:
+  source: null
 
 split:
   seed: 42
@@ -16,19 +14,19 @@ split:
 
 lexicon:
   threshold: 0.75
-  min_count:
+  min_count: null
 
 mask:
   rate: 0.85
   seed: 42
 
 generator:
-  model:
+  model: null
   seed: 42
 
 # Counterfactuals
 augment:
-  source: oversample
+  source: null
   cap: 100  # posts rewritten for subtask 1, six times each
   swaps: 228  # for each of subtasks 2 and 3
   sampling: {temperature: 0.8, top_p: 0.9, max_new_tokens: 128}
@@ -36,13 +34,13 @@ augment:
 # Augment-Judge-Train's synthetic posts
 synthesize:
   eng:
-    source:
-    hard_negatives:
-    mimicry:
-    oversample:
+    source: null
+    hard_negatives: null
+    mimicry: null
+    oversample: null
     sampling: {temperature: 0.75, top_p: 0.95, max_new_tokens: 128}
   hau:
-    source:
+    source: null
     hard_negatives: 0
     mimicry: 0
     oversample: balance
@@ -51,77 +49,73 @@ synthesize:
 judge:
   threshold: 0.70
   audit: {posts: 200, min_auc: 0.7, seed: 42}
-  counterfactuals: {kind: none, model: null, temperature: null}
+  counterfactuals: {kind: null, model: null, temperature: null}
   eng: {kind: null, model: null, temperature: null}
   hau: {kind: null, model: null, temperature: null}
 
 training:
-  seed: 46
+  seed: 42
   study:  # the nine models
-    model:
-    epochs:
-    learning_rate:
-    batch_size:
+    model: null
+    epochs: null
+    learning_rate: null
+    batch_size: null
     accumulation: 1
-    warmup:
+    warmup: null
     weight_decay: 0.0
-    freeze_embeddings:
+    freeze_embeddings: null
     max_length: 128
-    eval_batch_size:
+    eval_batch_size: null
     eval_steps: epoch
     keep: last
     patience: never
   eng_encoder:
-    model:
-    epochs:
-    learning_rate:
-    batch_size:
+    model: null
+    epochs: null
+    learning_rate: null
+    batch_size: null
     accumulation: 1
     warmup: 0.06
     weight_decay: 0.01
-    freeze_embeddings:
+    freeze_embeddings: null
     max_length: 128
     eval_batch_size: 32
     eval_steps: epoch
     keep: best
     patience: 3
   hau_encoder:
-    model:
-    epochs:
-    learning_rate:
-    batch_size:
+    model: null
+    epochs: null
+    learning_rate: null
+    batch_size: null
     accumulation: 1
     warmup: 0.06
     weight_decay: 0.01
-    freeze_embeddings:
+    freeze_embeddings: null
     max_length: 128
     eval_batch_size: 32
     eval_steps: epoch
     keep: best
     patience: 3
   lora:
-    model:
-    epochs:
-    learning_rate:
-    batch_size:
-    accumulation:
-    warmup:
+    model: null
+    epochs: null
+    learning_rate: null
+    batch_size: null
+    accumulation: null
+    warmup: null
     weight_decay: 0.0
     freeze_embeddings: true
     max_length: 256
     eval_batch_size: 32
-    eval_steps:
+    eval_steps: null
     keep: best
     patience: 4
     adapter:
       r: 16
       lora_alpha: 32
       lora_dropout: 0.05
-      target_modules:
-      - q_proj
-      - k_proj
-      - v_proj
-      - o_proj
+      target_modules: [q_proj, k_proj, v_proj, o_proj]
 
 # Table 4 of Augment-Judge-Train. `share` is the part of the kept synthetic posts that a member
 # trains on; at the paper's sizes it gives the amount in the member's name.
@@ -154,26 +148,26 @@ ensemble:
 
 detector:
   use: {eng: [english], default: [multilingual]}  # each language's encoders
-  seeds:
+  seeds: null
   train_with: []  # languages whose training posts join every detector's
   remedy: reweight_half  # for the keyword shortcut
   lowercase: true  # in POLAR's Hausa, a capital letter gives the label away
   encoders:
     english:
-      model:
-      epochs:
-      learning_rate:
-      batch_size:
+      model: null
+      epochs: null
+      learning_rate: null
+      batch_size: null
       accumulation: 1
       warmup: 0.1
       weight_decay: 0.01
       freeze_embeddings: true
       max_length: 128
     multilingual:
-      model:
-      epochs:
-      learning_rate:
-      batch_size:
+      model: null
+      epochs: null
+      learning_rate: null
+      batch_size: null
       accumulation: 1
       warmup: 0.1
       weight_decay: 0.01
@@ -239,13 +233,10 @@ profiles:
         warmup: 0.06
         eval_steps: epoch
     detector:
-      seeds:
-      - 42
+      seeds: [42]
       encoders:
-        english: {model: FacebookAI/roberta-base, epochs: 3, learning_rate: 
-            4.0e-5, batch_size: 32}
-        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 3, 
-            learning_rate: 4.0e-5, batch_size: 32}
+        english: {model: FacebookAI/roberta-base, epochs: 3, learning_rate: 4.0e-5, batch_size: 32}
+        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 3, learning_rate: 4.0e-5, batch_size: 32}
 
   # A workstation, or a night on a CPU.
   base:
@@ -290,15 +281,10 @@ profiles:
         warmup: 0.06
         eval_steps: 80
     detector:
-      seeds:
-      - 42
-      - 43
-      - 44
+      seeds: [42, 43, 44]
       encoders:
-        english: {model: FacebookAI/roberta-base, epochs: 4, learning_rate: 
-            3.0e-5, batch_size: 32}
-        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 4, 
-            learning_rate: 3.0e-5, batch_size: 32}
+        english: {model: FacebookAI/roberta-base, epochs: 4, learning_rate: 3.0e-5, batch_size: 32}
+        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 4, learning_rate: 3.0e-5, batch_size: 32}
 
   # The papers' settings, for a GPU.
   paper:
@@ -311,8 +297,7 @@ profiles:
       hau: {source: ajt-release}
     judge:
       counterfactuals: {kind: none}
-      eng: {kind: rubric, model: meta-llama/Llama-3.1-8B-Instruct, temperature: 
-          0.3}
+      eng: {kind: rubric, model: meta-llama/Llama-3.1-8B-Instruct, temperature: 0.3}
       hau: {kind: classifier}
     training:
       study:
@@ -344,15 +329,10 @@ profiles:
         warmup: 0.0
         eval_steps: 80
     detector:
-      seeds:
-      - 42
-      - 43
-      - 44
+      seeds: [42, 43, 44]
       encoders:
-        english: {model: FacebookAI/roberta-large, epochs: 4, learning_rate: 
-            1.0e-5, batch_size: 16}
-        multilingual: {model: FacebookAI/xlm-roberta-large, epochs: 4, 
-            learning_rate: 1.0e-5, batch_size: 16}
+        english: {model: FacebookAI/roberta-large, epochs: 4, learning_rate: 1.0e-5, batch_size: 16}
+        multilingual: {model: FacebookAI/xlm-roberta-large, epochs: 4, learning_rate: 1.0e-5, batch_size: 16}
 
   # A first look, on the bundled sample. Its scores mean nothing.
   demo:
@@ -397,10 +377,7 @@ profiles:
         warmup: 0.06
         eval_steps: epoch
     detector:
-      seeds:
-      - 42
+      seeds: [42]
       encoders:
-        english: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, 
-            learning_rate: 2.0e-4, batch_size: 8}
-        multilingual: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, 
-            learning_rate: 2.0e-4, batch_size: 8}
+        english: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 2.0e-4, batch_size: 8}
+        multilingual: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 2.0e-4, batch_size: 8}
