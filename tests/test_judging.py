@@ -1,25 +1,27 @@
+from functools import partial
 from math import isnan, nan
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from asking import llm_of
+from fake_server import completion, serving
 from polarlens.errors import PolarlensError
 from polarlens.judging import classifier, rubric, yes_no
 from polarlens.judging.selection import funnel, select_posts
-from polarlens.judging.settings import Audit, Judge
+from polarlens.judging.settings import Audit
 from polarlens.judging.verdicts import label_probability
 from polarlens.llm.request import Reply
 
 AUDIT = Audit(posts=40, min_auc=0.7, seed=42)
-CLASSIFIER = Judge(kind="classifier", model=None, temperature=None)
 
 
 def test_the_classifier_judge_prefers_right_labels_to_wrong_ones(sample):
     posts, real = sample.iloc[::5], sample.drop(sample.index[::5])
-    right = classifier.judge_posts(posts, real, CLASSIFIER, AUDIT)
+    right = classifier.judge_posts(posts, real, AUDIT)
     flipped = posts.assign(polarization=1 - posts["polarization"])
-    wrong = classifier.judge_posts(flipped, real, CLASSIFIER, AUDIT)
+    wrong = classifier.judge_posts(flipped, real, AUDIT)
     assert right.auc > 0.8 and right.scores.mean() > 0.7
     assert right.scores + wrong.scores == pytest.approx(1)
 
@@ -27,30 +29,35 @@ def test_the_classifier_judge_prefers_right_labels_to_wrong_ones(sample):
 def test_a_classifier_that_could_learn_nothing_is_refused(sample):
     noise = sample.assign(polarization=np.random.default_rng(0).integers(0, 2, len(sample)))
     with pytest.raises(PolarlensError, match="too near chance"):
-        classifier.judge_posts(sample, noise, CLASSIFIER, AUDIT)
+        classifier.judge_posts(sample, noise, AUDIT)
 
 
-@pytest.mark.parametrize(("kind", "module"), [("yes_no", yes_no), ("rubric", rubric)])
-def test_an_llm_that_knows_nothing_is_refused(workspace, tiny_llama, sample, kind, module):
-    judge = Judge(kind=kind, model=tiny_llama, temperature=0.3)
-    with pytest.raises(PolarlensError, match="too near chance: its AUC on 40 real posts"):
-        module.judge_posts(sample, sample, judge, AUDIT.model_copy(update={"min_auc": 0.8}))
+def test_an_llm_that_knows_nothing_is_refused(workspace, tiny_llama, sample):
+    with llm_of(tiny_llama) as llm:
+        with pytest.raises(PolarlensError, match="too near chance: its AUC on 40 real posts"):
+            yes_no.judge_posts(sample, sample, AUDIT.model_copy(update={"min_auc": 0.8}), llm)
+        with pytest.raises(PolarlensError, match="40 of 40 requests unanswered"):
+            rubric.judge_posts(sample, sample, AUDIT, llm, 0.3)
 
 
-def test_a_rubric_reply_without_a_score_leaves_its_post_unscored(sample, monkeypatch):
-    truth = dict(zip(sample["text"], sample["polarization"], strict=True))
+@pytest.mark.parametrize(
+    "judge", [partial(rubric.judge_posts, temperature=0.3), yes_no.judge_posts]
+)
+def test_a_post_that_the_judge_will_not_look_at_stays_unscored(workspace, sample, judge):
+    polarized = sample.loc[sample["polarization"] == 1, "text"].tolist()
 
-    def garbles_unknown_posts(_model, requests):
-        assert {request.sampling.temperature for request in requests} == {0.3}
-        posts = [request.messages[-1].content.partition("Post: ")[2] for request in requests]
-        return [Reply(f'{{"score": {truth.get(post, "high")}}}') for post in posts]
+    def respond(_, body):
+        asked = body["messages"][-1]["content"]
+        if "forbidden" in asked:
+            return completion(message=None)
+        yes = any(text in asked for text in polarized)
+        listed = [{"token": "Yes", "logprob": 5.0 * yes - 6}, {"token": "No", "logprob": -3.0}]
+        return completion(f'{{"score": {yes:d}}}', logprobs={"content": [{"top_logprobs": listed}]})
 
-    monkeypatch.setattr(rubric, "ask", garbles_unknown_posts)
-    known = sample.loc[sample["polarization"] == 1, "text"].iloc[0]
-    posts = pd.DataFrame({"text": [known, "unknown"], "polarization": 1})
-    judge = Judge(kind="rubric", model="any", temperature=0.3)
-    scores = rubric.judge_posts(posts, sample, judge, AUDIT).scores
-    assert scores.tolist() == pytest.approx([1, nan], nan_ok=True)
+    posts = pd.DataFrame({"text": [polarized[0], "forbidden"], "polarization": 1})
+    with serving(respond) as (url, _), llm_of("any", url=url) as llm:
+        scores = judge(posts, sample, AUDIT, llm).scores
+    assert scores.tolist() == pytest.approx([1, nan], nan_ok=True, abs=0.01)
 
 
 def test_only_a_whole_score_in_range_is_read():

@@ -7,21 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM, TopPLogitsWarper
 
+from asking import SAMPLING, TRANSCRIPT, ask, writing
 from polarlens.errors import PolarlensError
-from polarlens.llm.cache import ReplyCache
-from polarlens.llm.client import ask
+from polarlens.llm.cache import ReplyCache, cache_key
 from polarlens.llm.local import LocalModel, nucleus
 from polarlens.llm.packed_linear import pack_linear_layers
 from polarlens.llm.prompts import render
-from polarlens.llm.request import Message, Question, Reply, Sampling, Writing
+from polarlens.llm.request import Message, Question, Reply, Sampling
 from polarlens.llm.token_pool import Strand, TokenPool
+from polarlens.llm.transcript import read_transcript, write_transcript
 from project import SMALL_LLM
-
-SAMPLING = Sampling(temperature=0.8, top_p=0.9, max_new_tokens=6)
-
-
-def writing(text="hello", seed=0, sampling=SAMPLING):
-    return Writing((Message("user", text),), sampling, seed)
 
 
 @pytest.fixture(scope="module")
@@ -72,13 +67,33 @@ def test_only_new_requests_reach_the_model(workspace, tiny_llama, capsys):
     assert "1 new requests, 2 cached" in capsys.readouterr().out
 
 
-def test_the_cache_tells_apart_model_prompt_seed_and_sampling(tmp_path):
-    cache, request = ReplyCache(tmp_path / "replies"), writing()
-    cache.put("a", request, Reply("hi"))
+def test_the_cache_tells_apart_model_prompt_seed_and_sampling():
+    request = writing()
     hotter = replace(request, sampling=SAMPLING.model_copy(update={"temperature": 1.0}))
-    others = [writing("bye"), writing(seed=1), hotter, Question(request.messages)]
-    assert cache.get("a", request) == Reply("hi")
-    assert [cache.get("b", request), *(cache.get("a", other) for other in others)] == [None] * 5
+    requests = [request, writing("bye"), writing(seed=1), hotter, Question(request.messages)]
+    assert len({cache_key({"model": model}, r) for model in "ab" for r in requests}) == 10
+
+
+def test_a_cache_of_format_1_is_read(workspace):
+    (workspace / ".cache").mkdir()
+    with sqlite3.connect(workspace / ".cache/replies.sqlite") as cache:
+        cache.executescript(
+            """PRAGMA user_version = 1;
+            CREATE TABLE replies (key TEXT PRIMARY KEY, reply TEXT);
+            INSERT INTO replies VALUES (
+                '68443ad430dd784a75ceec484d92bf2f09612c6430c6f2895711bdfba1eb7bb2',
+                '{"text": "hi", "cut_off": false, "log_odds": null}');"""
+        )
+    assert ask("a", [writing()]) == [Reply("hi")]
+
+
+def test_a_pulled_transcript_wins_over_the_cache_and_fills_it(workspace):
+    keys = [cache_key({"model": "a"}, writing(seed=seed)) for seed in (1, 2)]
+    ReplyCache(workspace / ".cache/replies.sqlite").add({keys[0]: Reply("mine")})
+    write_transcript(dict.fromkeys(keys, Reply("theirs")), TRANSCRIPT)
+    assert ask("a", [writing(seed=1)]) == [Reply("theirs")]
+    assert list(read_transcript(TRANSCRIPT)) == keys[:1]
+    assert ask("a", [writing(seed=2)]) == [Reply("theirs")]
 
 
 def test_a_cache_from_a_later_release_is_left_alone(tmp_path):

@@ -1,16 +1,42 @@
-"""The tables and records that stages pass to each other."""
+"""The tables and records that stages pass to each other. Each is written whole or not at all."""
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+from uuid import uuid4
 
 import pandas as pd
+
+from polarlens.errors import PolarlensError
 
 
 def project_root() -> Path:
     """The user's checkout, also from inside the temporary copy that an experiment runs in."""
     return Path(os.environ.get("DVC_ROOT", ".")).resolve()
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[BinaryIO]:
+    """A new file, which takes the place of `path` only once all of it is on disk."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.{uuid4().hex[:8]}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: str | Path) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
@@ -24,8 +50,7 @@ def read_table(path: str | Path) -> pd.DataFrame:
 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    table.to_csv(path, index=False, lineterminator="\n")
+    write_text(table.to_csv(index=False, lineterminator="\n"), path)
 
 
 def read_json(path: str | Path) -> Any:
@@ -33,6 +58,19 @@ def read_json(path: str | Path) -> Any:
 
 
 def write_json(record: Any, path: str | Path) -> None:
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    text = json.dumps(record, indent=2, allow_nan=False)
-    Path(path).write_text(text + "\n", encoding="utf-8", newline="\n")
+    write_text(json.dumps(record, indent=2, allow_nan=False) + "\n", path)
+
+
+def read_manifest(folder: Path, kind: str, known_version: int) -> Any:
+    """A model folder's `<kind>.json`. It is written last, so it vouches for the other files."""
+    path = folder / f"{kind}.json"
+    if not path.is_file():
+        raise PolarlensError(f"{folder} is no {kind}, or an unfinished one: it has no {path.name}")
+    manifest = read_json(path)
+    refuse_newer(folder, manifest["format_version"], known_version)
+    return manifest
+
+
+def refuse_newer(path: Path, version: int, known_version: int) -> None:
+    if version > known_version:
+        raise PolarlensError(f"{path} was written by a newer polarlens; upgrade to use it")

@@ -7,10 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from polarlens.augmentation.screening import Rule, Screen
-from polarlens.augmentation.settings import Generator
 from polarlens.corpus.normalize import normalize
 from polarlens.errors import PolarlensError
-from polarlens.llm.client import ask
+from polarlens.llm.client import Llm
 from polarlens.llm.request import Writing
 
 PROMPTS = Path(__file__).with_name("prompts")
@@ -27,23 +26,23 @@ class Draft:
     rule: Rule | None = None
 
 
-def write_posts(drafts: Sequence[Draft], generator: Generator, real: pd.DataFrame) -> pd.DataFrame:
+def write_posts(drafts: Sequence[Draft], llm: Llm, real: pd.DataFrame) -> pd.DataFrame:
     """One row per draft. `dropped` holds the reason where the reply is unfit for training."""
-    if generator.model is None:
-        raise PolarlensError("generator.model must name an LLM when a source is llm")
     if not drafts:
         raise PolarlensError("the training posts leave nothing to generate with these parameters")
     requests = [draft.request for draft in drafts]
     shown = {text for r in requests for role, text in r.messages if role == "assistant"}
     screen = Screen(originals=[*real["text"], *shown])
-    rows = []
-    for draft, reply in zip(drafts, ask(generator.model, requests), strict=True):
+    rows, unanswered = [], []
+    for draft, reply in zip(drafts, llm.ask(requests), strict=True):
         text = normalize(_unquoted(reply.text))
-        dropped = "cut_off" if reply.cut_off else screen.fault(text, draft.rule)
-        origin = f"{draft.origin} by {generator.model}"
+        dropped = reply.fault or screen.fault(text, draft.rule)
+        unanswered.append(dropped if reply.fault or dropped == "refusal" else None)
+        origin = f"{draft.origin} by {reply.model or llm.model}"
         rows.append(
             {"id": draft.id, "text": text, **draft.labels, "origin": origin, "dropped": dropped}
         )
+    llm.refuse_unanswered(unanswered)
     return pd.DataFrame(rows)
 
 

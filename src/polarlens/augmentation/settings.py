@@ -3,6 +3,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeInt, model_validator
 
 from polarlens.llm.request import Sampling
+from polarlens.llm.settings import Role
 from polarlens.params import Seed, Settings
 
 LLM = "llm"
@@ -14,8 +15,7 @@ _FILE_NAME = r"[^/\\]+\.(?i:csv|tsv)"
 CounterfactualSource = Annotated[str, Field(pattern=rf"^({LLM}|{OVERSAMPLE}|{_FILE_NAME})$")]
 
 
-class Generator(Settings):
-    model: str | None
+class Generator(Role):
     seed: Seed
 
 

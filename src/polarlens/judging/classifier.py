@@ -7,11 +7,11 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline, make_union
 
 from polarlens.corpus.labels import POLARIZATION
-from polarlens.judging.settings import Audit, Judge
+from polarlens.judging.settings import Audit
 from polarlens.judging.verdicts import Verdicts, audited_auc, label_probability
 
 
-def judge_posts(posts: pd.DataFrame, real: pd.DataFrame, _judge: Judge, audit: Audit) -> Verdicts:
+def judge_posts(posts: pd.DataFrame, real: pd.DataFrame, audit: Audit) -> Verdicts:
     classifier = make_pipeline(
         make_union(
             TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),

@@ -2,37 +2,47 @@
 
 import re
 from collections.abc import Iterable
-from math import nan
+from math import isnan, nan
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from polarlens.corpus.labels import POLARIZATION
-from polarlens.judging.settings import Audit, Judge
+from polarlens.judging.settings import Audit
 from polarlens.judging.verdicts import Scores, Verdicts, audited_auc, balanced_sample
-from polarlens.llm.client import ask
+from polarlens.llm.client import Llm
 from polarlens.llm.prompts import render
-from polarlens.llm.request import Reply, Sampling, Writing
+from polarlens.llm.request import Rating, Reply, Sampling
 from polarlens.seeds import derive_seed
 
 PROMPT = Path(__file__).with_name("prompts") / "rubric.txt"
 _SCORE = re.compile(r'`*(?:json)?\s*(?:\{\s*"score"\s*:\s*)?(\d*\.?\d+)\s*\}?\s*`*')
 
 
-def judge_posts(posts: pd.DataFrame, real: pd.DataFrame, judge: Judge, audit: Audit) -> Verdicts:
-    sampling = Sampling(temperature=judge.temperature or 0.0, top_p=1.0, max_new_tokens=32)
+def judge_posts(
+    posts: pd.DataFrame, real: pd.DataFrame, audit: Audit, llm: Llm, temperature: float
+) -> Verdicts:
+    sampling = Sampling(temperature=temperature, top_p=1.0, max_new_tokens=32)
 
     def score(texts: pd.Series, labels: Iterable[int]) -> Scores:
         requests = [
-            Writing(
+            Rating(
                 render(PROMPT, post=text, label="polarized" if label else "not polarized"),
                 sampling,
                 derive_seed(audit.seed, text),
             )
             for text, label in zip(texts, labels, strict=True)
         ]
-        return np.array([parse_score(reply) for reply in ask(str(judge.model), requests)])
+        replies = llm.ask(requests)
+        scores = [parse_score(reply) for reply in replies]
+        llm.refuse_unanswered(
+            [
+                reply.fault or ("malformed" if isnan(score) else None)
+                for reply, score in zip(replies, scores, strict=True)
+            ]
+        )
+        return np.array(scores)
 
     # Every real post is offered as polarized, so half of the labels are wrong. No score counts
     # as a rejection, as it does for a synthetic post.
@@ -43,5 +53,5 @@ def judge_posts(posts: pd.DataFrame, real: pd.DataFrame, judge: Judge, audit: Au
 
 def parse_score(reply: Reply) -> float:
     """NaN unless the whole reply is one score from 0 to 1."""
-    found = None if reply.cut_off else _SCORE.fullmatch(reply.text)
+    found = None if reply.fault else _SCORE.fullmatch(reply.text)
     return float(found[1]) if found and float(found[1]) <= 1 else nan

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from polarlens.corpus.labels import POLARIZATION
-from polarlens.judging.settings import Audit, Judge
+from polarlens.judging.settings import Audit
 from polarlens.judging.verdicts import (
     Scores,
     Verdicts,
@@ -14,7 +14,7 @@ from polarlens.judging.verdicts import (
     balanced_sample,
     label_probability,
 )
-from polarlens.llm.client import ask
+from polarlens.llm.client import Llm
 from polarlens.llm.prompts import render
 from polarlens.llm.request import Message, Question
 
@@ -22,7 +22,7 @@ PROMPT = Path(__file__).with_name("prompts") / "yes_no.txt"
 EXAMPLES = 6
 
 
-def judge_posts(posts: pd.DataFrame, real: pd.DataFrame, judge: Judge, audit: Audit) -> Verdicts:
+def judge_posts(posts: pd.DataFrame, real: pd.DataFrame, audit: Audit, llm: Llm) -> Verdicts:
     examples = balanced_sample(real, EXAMPLES, audit.seed)
     sample = balanced_sample(real.drop(examples.index), audit.posts, audit.seed)
     shown = _example_turns(examples)
@@ -30,12 +30,16 @@ def judge_posts(posts: pd.DataFrame, real: pd.DataFrame, judge: Judge, audit: Au
     def log_odds(texts: pd.Series) -> Scores:
         prompts = (render(PROMPT, post=text) for text in texts)
         questions = [Question((system, *shown, question)) for system, question in prompts]
-        return np.array([reply.log_odds for reply in ask(str(judge.model), questions)])
+        replies = llm.ask(questions)
+        llm.refuse_unanswered([reply.fault for reply in replies])
+        return np.array([reply.log_odds for reply in replies], dtype=float)
 
-    real_log_odds = log_odds(sample["text"])
+    # A real post without an answer counts as undecided; a synthetic one gets no score.
+    real_log_odds = np.nan_to_num(log_odds(sample["text"]))
     auc = audited_auc(sample, real_log_odds, audit)
-    scores = label_probability(posts, log_odds(posts["text"]), sample, real_log_odds)
-    return Verdicts(scores, auc, len(sample))
+    judged = log_odds(posts["text"])
+    scores = label_probability(posts, np.nan_to_num(judged), sample, real_log_odds)
+    return Verdicts(np.where(np.isnan(judged), np.nan, scores), auc, len(sample))
 
 
 def _example_turns(examples: pd.DataFrame) -> list[Message]:

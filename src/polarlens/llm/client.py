@@ -1,27 +1,89 @@
-"""Ask an LLM through the reply cache."""
+"""Ask an LLM, in this process or on a server, through the reply cache."""
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from pathlib import Path
 
 from tqdm import tqdm
 
+from polarlens.errors import PolarlensError
 from polarlens.files import project_root
-from polarlens.llm.cache import ReplyCache
+from polarlens.llm.cache import ReplyCache, cache_key
 from polarlens.llm.request import Reply, Request
+from polarlens.llm.settings import Llms, Role
+from polarlens.llm.transcript import read_transcript, write_transcript
+
+Backend = Callable[[Sequence[Request], Callable[[Request, Reply], None]], None]
 
 
-def ask(model: str, requests: Sequence[Request]) -> list[Reply]:
-    """One reply per request, in order. The model is loaded only if some reply is not cached."""
-    with closing(ReplyCache(project_root() / ".cache" / "replies.sqlite")) as cache:
-        cached = {request: cache.get(model, request) for request in requests}
-        replies = {request: reply for request, reply in cached.items() if reply is not None}
-        new = [request for request in cached if request not in replies]
-        print(f"{model}: {len(new)} new requests, {len(replies)} cached", flush=True)
+class Llm:
+    """Its model is loaded, or its server started, only when some reply is not stored."""
+
+    def __init__(
+        self, role: Role, settings: Llms, earlier: dict[str, Reply], resources: ExitStack
+    ) -> None:
+        self.model, self._server = str(role.model), settings.server_of(role)
+        self.used: dict[str, Reply] = {}
+        self._author: dict[str, object] = {"model": role.model}
+        if self._server:
+            self._author |= {"server": role.server, "request": self._server.request}
+        self._max_unanswered, self._resources = settings.max_unanswered, resources
+        path = project_root() / ".cache" / "replies.sqlite"
+        self._cache = resources.enter_context(closing(ReplyCache(path)))
+        # A server that answered nonsense gets another try.
+        self._earlier = {key: r for key, r in earlier.items() if r.withheld != "malformed"}
+        self._cache.add(self._earlier)
+
+    def ask(self, requests: Sequence[Request]) -> list[Reply]:
+        """One reply per request, in order."""
+        keys = {request: cache_key(self._author, request) for request in requests}
+        for key in keys.values():
+            if reply := self._earlier.get(key) or self._cache.get(key):
+                self.used[key] = reply
+        new = [request for request, key in keys.items() if key not in self.used]
+        print(f"{self.model}: {len(new)} new requests, {len(keys) - len(new)} cached", flush=True)
+
+        def keep(request: Request, reply: Reply) -> None:
+            self.used[keys[request]] = reply
+            if reply.withheld != "malformed":
+                self._cache.add({keys[request]: reply})
+            progress.update()
+
         if new:
-            from polarlens.llm.local import LocalModel  # importing torch takes seconds
+            answer = self._backend
+            with tqdm(total=len(new), unit="reply", smoothing=0) as progress:
+                answer(new, keep)
+        return [self.used[keys[request]] for request in requests]
 
-            answers = LocalModel(model).answer(new)
-            for request, reply in tqdm(answers, total=len(new), unit="reply", smoothing=0):
-                cache.put(model, request, reply)
-                replies[request] = reply
-    return [replies[request] for request in requests]
+    def refuse_unanswered(self, faults: Collection[str | None]) -> None:
+        """`faults` has, for each request, why it got no answer, or None."""
+        counts = Counter(filter(None, faults))
+        if counts.total() > self._max_unanswered * len(faults):
+            reasons = ", ".join(f"{count} {reason}" for reason, count in counts.most_common())
+            raise PolarlensError(
+                f"{self.model} left {counts.total()} of {len(faults)} requests unanswered "
+                f"({reasons}), more than llm.max_unanswered ({self._max_unanswered}). Choose "
+                "another model or, for cut_off, allow it more tokens."
+            )
+
+    @cached_property
+    def _backend(self) -> Backend:
+        # Imported late: each takes seconds, and a rerun from the cache needs neither.
+        if self._server is None:
+            from polarlens.llm.local import LocalModel
+
+            return LocalModel(self.model).answer
+        from polarlens.llm.remote import connect
+
+        return self._resources.enter_context(connect(self._server, self.model)).answer
+
+
+@contextmanager
+def open_llm(role: Role, settings: Llms, transcript: Path) -> Iterator[Llm]:
+    """Starts from the transcript's replies, which may have been pulled, and leaves those used."""
+    with ExitStack() as resources:
+        llm = Llm(role, settings, read_transcript(transcript), resources)
+        yield llm
+    write_transcript(llm.used, transcript)

@@ -1,7 +1,7 @@
 """An instruction-tuned LLM in this process."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -43,8 +43,8 @@ class LocalModel:
             self.tokenizer.encode(word, add_special_tokens=False)[0] for word in ("Yes", "No")
         )
 
-    def answer(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
-        """Each request with its reply, as soon as that is complete."""
+    def answer(self, requests: Sequence[Request], keep: Callable[[Request, Reply], None]) -> None:
+        """Hand over each reply as soon as it is complete."""
         # In sorted order, prompts that begin alike run together and share their prefix.
         waiting = deque(sorted(requests, key=lambda request: request.messages))
         pool = TokenPool(self.model)
@@ -57,7 +57,7 @@ class LocalModel:
                 if (reply := self._advance(job, logits)) is None:
                     running.append(job)
                 else:
-                    yield job.request, reply
+                    keep(job.request, reply)
 
     def encode(self, messages: Sequence[Message]) -> list[int]:
         chat = [{"role": role, "content": self._as_text(content)} for role, content in messages]

@@ -1,7 +1,7 @@
 """What is asked of an LLM, and what comes back."""
 
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, PositiveInt
 
@@ -28,6 +28,10 @@ class Writing:
     seed: int
 
 
+class Rating(Writing):
+    """A request for the line `{"score": 0.55}`, with a score from 0 to 1."""
+
+
 @dataclass(frozen=True)
 class Question:
     """A request for the log-odds that the reply starts with Yes rather than No."""
@@ -40,6 +44,18 @@ class Reply:
     text: str = ""
     cut_off: bool = False
     log_odds: float | None = None
+    # Only a server gives the rest.
+    withheld: Literal["refusal", "blocked", "malformed"] | None = None
+    model: str | None = None
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    @property
+    def fault(self) -> str | None:
+        return "cut_off" if self.cut_off else self.withheld
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value != getattr(Reply, name)}
 
 
 Request = Writing | Question
