@@ -49,7 +49,8 @@ def sample():
 def tiny_encoder(tmp_path_factory, sample):
     import tiny_models
 
-    return tiny_models.encoder(tmp_path_factory.mktemp("encoder"), sample["text"])
+    hausa = read_table(PROJECT / "data/sample/train/hau.csv")["text"]
+    return tiny_models.encoder(tmp_path_factory.mktemp("encoder"), [*sample["text"], *hausa])
 
 
 @pytest.fixture(scope="session")

@@ -14,12 +14,13 @@ from polarlens.classifier.folder import load_classifier, save_classifier
 from polarlens.corpus.labels import TYPES
 from polarlens.errors import PolarlensError
 from polarlens.evaluation.f1 import macro_f1
+from polarlens.hardware import compute_dtype
 from polarlens.training.batches import epoch_batches
 from polarlens.training.fit import fit
 from polarlens.training.mixing import mix_posts
 from polarlens.training.settings import Adapter, Recipe
 from polarlens.training.start import start_classifier
-from polarlens.training.steps import train_steps
+from polarlens.training.steps import Training
 from project import run
 
 LABEL = ["polarization"]
@@ -78,7 +79,7 @@ def test_adapters_on_nf4_weights_still_learn_after_an_evaluation(tiny_llama, sam
     adapters = [w for name, w in classifier.model.named_parameters() if "lora_B" in name]
     assert len(adapters) == 4 and not any(weight.any() for weight in adapters)
     classifier.predict_logits(sample["text"][:8], 8)
-    next(train_steps(classifier, sample["text"], sample[LABEL], recipe, 0))
+    next(Training(classifier, sample["text"], sample[LABEL], recipe, 0).steps())
     assert all(weight.any() for weight in adapters)
 
 
@@ -104,6 +105,59 @@ def test_blind_is_one_known_token(model, request):
     assert classifier.logits([masked]).isfinite().all()
 
 
+def test_bertweet_splits_punctuation_as_in_pretraining_and_cuts_a_long_post(tiny_bertweet):
+    classifier = start_classifier(recipe_for(tiny_bertweet, max_length=128), LABEL, ["[BLIND]"])
+    tokens = classifier.tokenizer.tokenize("the, [BLIND] the's a")
+    assert tokens == ["the", ",", "[BLIND]", "the", "'@@", "s", "a"]
+    (long,) = classifier.encode(["a " * 500])
+    assert len(long) == 128
+    assert classifier.logits([long]).isfinite().all()
+
+
+@pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float16)])
+def test_a_gpu_without_bf16_gets_fp16(monkeypatch, native, dtype):
+    monkeypatch.setattr(
+        torch.cuda, "is_bf16_supported", lambda including_emulation: native or including_emulation
+    )
+    assert compute_dtype(torch.device("cuda")) == dtype
+
+
+def test_in_fp16_small_gradients_survive(monkeypatch, tiny_encoder, sample):
+    monkeypatch.setattr("polarlens.classifier.model.compute_dtype", lambda _: torch.float16)
+    recipe, posts = recipe_for(tiny_encoder), sample.head(16)
+    classifier = start_classifier(recipe, LABEL, [])
+    # Unscaled, the gradients of so small a loss are below the least that fp16 holds.
+    training = Training(classifier, posts["text"], posts[LABEL], recipe, 0, importance=1e-7)
+    before = training.weights()["classifier.weight"]
+    next(training.steps())
+    assert not torch.equal(before, training.weights()["classifier.weight"])
+
+
+def test_the_head_alone_takes_its_boost(tiny_encoder, sample):
+    recipe = recipe_for(tiny_encoder, learning_rate=1e-4, head_boost=10.0)
+    training = Training(
+        start_classifier(recipe, LABEL, []), sample["text"], sample[LABEL], recipe, 0
+    )
+    before = training.weights()
+    next(training.steps())
+    moved = {name: (w - before[name]).abs().max() for name, w in training.weights().items()}
+    assert moved.pop("classifier.weight") == pytest.approx(1e-3, rel=0.05)
+    assert moved["bert.pooler.dense.weight"] == pytest.approx(1e-4, rel=0.05)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("bf16", [True, False])
+def test_on_cuda_encoders_and_adapters_learn(monkeypatch, tiny_encoder, tiny_llama, sample, bf16):
+    if not bf16:
+        monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
+    for recipe in (
+        recipe_for(tiny_encoder, epochs=8),
+        recipe_for(tiny_llama, epochs=8, adapter=LORA),
+    ):
+        classifier, history = trained(recipe, sample)
+        assert classifier.model.device.type == "cuda" and history.kept.validation_macro_f1 > 0.8
+
+
 RELOAD = """
 import json, sys
 from pathlib import Path
@@ -119,7 +173,7 @@ def test_every_kind_of_model_reloads_in_a_new_process(
     tmp_path, sample, tiny_encoder, tiny_bertweet, tiny_llama
 ):
     masked = sample.assign(text=sample["text"].str.replace(" are ", " [BLIND] ")).head(64)
-    texts, expected = ["the [BLIND] thing", *masked["text"].head(6)], {}
+    texts, expected = ["the [BLIND] thing, isn't it?", *masked["text"].head(6)], {}
     for name, recipe, labels in [
         ("encoder", recipe_for(tiny_encoder), LABEL),
         ("bertweet", recipe_for(tiny_bertweet), TYPES),

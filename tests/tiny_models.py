@@ -23,7 +23,13 @@ def encoder(folder, texts, model_class=hf.BertModel):
     config = model_class.config_class(
         vocab_size=len(tokenizer), num_attention_heads=2, initializer_range=0.1, **SIZE
     )
-    return _save(folder, model_class, config, tokenizer)
+    config.hidden_dropout_prob = config.attention_probs_dropout_prob = 0.0
+    model = _random(model_class, config)
+    # What all posts share would drown their words, and for epochs it would predict one class.
+    model.embeddings.word_embeddings.weight.data[tokenizer.cls_token_id] = 0
+    model.embeddings.token_type_embeddings.weight.data *= 0
+    model.embeddings.position_embeddings.weight.data *= 0.1
+    return _save(folder, model, tokenizer)
 
 
 def llama(folder, texts):
@@ -47,26 +53,29 @@ def llama(folder, texts):
         initializer_range=0.1,
         **SIZE,
     )
-    return _save(folder, hf.LlamaForCausalLM, config, tokenizer)
+    return _save(folder, _random(hf.LlamaForCausalLM, config), tokenizer)
 
 
 def bertweet(folder):
-    pieces = [*string.ascii_letters, *(f"{letter}@@" for letter in string.ascii_letters)]
+    """Only the table of positions tells of its 128-token limit."""
+    pieces = [*(signs := string.ascii_letters + ",'"), *(f"{sign}@@" for sign in signs)]
     (folder / "words").write_text("".join(f"{piece} 1\n" for piece in [*pieces, "the", "th@@"]))
     (folder / "merges").write_text("t h 9\nth e</w> 8\n")
-    tokenizer = hf.BertweetTokenizer(
-        str(folder / "words"), str(folder / "merges"), model_max_length=128
-    )
+    tokenizer = hf.BertweetTokenizer(str(folder / "words"), str(folder / "merges"))
     config = hf.RobertaConfig(
         vocab_size=len(tokenizer), num_attention_heads=2, max_position_embeddings=130, **SIZE
     )
-    _save(folder, hf.RobertaModel, config, tokenizer)
+    _save(folder, _random(hf.RobertaModel, config), tokenizer)
     (folder / "merges").replace(folder / "bpe.codes")
     return str(folder)
 
 
-def _save(folder, model_class, config, tokenizer):
+def _random(model_class, config):
     torch.manual_seed(0)
-    model_class(config).save_pretrained(folder)
+    return model_class(config)
+
+
+def _save(folder, model, tokenizer):
+    model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)

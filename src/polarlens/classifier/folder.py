@@ -8,13 +8,13 @@ from transformers import AutoTokenizer
 from polarlens import pretrained
 from polarlens.classifier.backbone import load_backbone
 from polarlens.classifier.model import Classifier
-from polarlens.errors import PolarlensError
-from polarlens.files import read_json, write_json
+from polarlens.files import read_manifest, write_json
 
 FORMAT_VERSION = 1
 
 
 def save_classifier(classifier: Classifier, folder: Path) -> None:
+    (folder / "classifier.json").unlink(missing_ok=True)
     model, tokenizer = classifier.model, classifier.tokenizer
     adapter = getattr(model, "active_peft_config", None)
     # peft would ask the hub whether the vocabulary has grown.
@@ -33,9 +33,7 @@ def save_classifier(classifier: Classifier, folder: Path) -> None:
 
 
 def load_classifier(folder: Path) -> Classifier:
-    record = read_json(folder / "classifier.json")
-    if record["format_version"] > FORMAT_VERSION:
-        raise PolarlensError(f"{folder} was written by a newer polarlens; upgrade to use it")
+    record = read_manifest(folder, "classifier", FORMAT_VERSION)
     labels, adapts = record["labels"], record["adapts"]
     tokenizer = pretrained.load(AutoTokenizer, str(folder))
     model = load_backbone(adapts or str(folder), labels, tokenizer.pad_token_id, bool(adapts))

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from polarlens.errors import PolarlensError
 from polarlens.hardware import compute_dtype
 
 Tokens = list[int]
@@ -20,6 +21,16 @@ class Classifier:
     labels: list[str]
     max_length: int
 
+    @property
+    def dtype(self) -> torch.dtype:
+        return compute_dtype(self.model.device)
+
+    @property
+    def body(self) -> Any:
+        """The pretrained part, with any adapters: all but the head."""
+        model = self.model.get_base_model() if hasattr(self.model, "peft_config") else self.model
+        return model.base_model
+
     def encode(self, texts: Iterable[str]) -> list[Tokens]:
         encoded = self.tokenizer(list(texts), truncation=True, max_length=self.max_length)
         return list(encoded["input_ids"])
@@ -27,8 +38,7 @@ class Classifier:
     def logits(self, posts: list[Tokens]) -> torch.Tensor:
         device = self.model.device
         batch = self.tokenizer.pad({"input_ids": posts}, padding_side="right", return_tensors="pt")
-        dtype = compute_dtype(device)
-        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+        with torch.autocast(device.type, self.dtype, enabled=self.dtype != torch.float32):
             return self.model(**batch.to(device)).logits.float()
 
     @torch.no_grad()
@@ -41,4 +51,6 @@ class Classifier:
         for start in tqdm(range(0, len(posts), batch_size), "scoring", leave=False, delay=5):
             rows = order[start : start + batch_size]
             logits[rows] = self.logits([posts[row] for row in rows]).cpu()
+        if not logits.isfinite().all():
+            raise PolarlensError(f"{self.model.name_or_path} has diverged: a score is not a number")
         return logits

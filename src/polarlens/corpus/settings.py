@@ -4,6 +4,7 @@ from pydantic import Field, model_validator
 
 from polarlens.params import Seed, Settings
 
+PAPERS_LANGUAGES = ["eng", "hau"]
 OWN_CORPORA = "data/corpora"
 
 

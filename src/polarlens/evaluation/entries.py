@@ -8,12 +8,13 @@ import pandas as pd
 
 from polarlens.augmentation.settings import RELEASE
 from polarlens.corpus.labels import POLARIZATION
+from polarlens.corpus.parts import HELD_OUT, read_parts
+from polarlens.corpus.settings import PAPERS_LANGUAGES
 from polarlens.evaluation.decisions import decide
 from polarlens.evaluation.join import CUT
 from polarlens.evaluation.study import STUDY
 from polarlens.files import read_json, read_table
 
-AJT_LANGUAGES = ["eng", "hau"]
 SAMPLE_WARNING = "These scores mean nothing: they come from a tiny, model-written sample."
 
 
@@ -40,7 +41,7 @@ class Entry:
     @cached_property
     def parts(self) -> dict[str, pd.DataFrame]:
         """The labelled posts that it did not train on, by id."""
-        parts = {p: read_part(self.language, p) for p in ("validation", "internal_test")}
+        parts = {p: read_part(self.language, p) for p in HELD_OUT}
         if self.name not in STUDY:
             parts["validation"] = pd.concat([parts["validation"], parts.pop("internal_test")])
         gold = read_table(f"data/gold/{self.language}.csv").set_index("id")
@@ -49,11 +50,11 @@ class Entry:
 
 
 def read_part(language: str, part: str) -> pd.DataFrame:
-    return read_table(f"data/split/{language}/{part}.csv").set_index("id")
+    return read_parts(language, part).set_index("id")
 
 
 def read_entries(languages: list[str]) -> dict[str, Entry]:
-    ensembles = (entry for language in AJT_LANGUAGES for entry in _ensemble(language))
+    ensembles = (entry for language in PAPERS_LANGUAGES for entry in _ensemble(language))
     return {entry.name: entry for entry in [*_study(), *ensembles, *map(_detector, languages)]}
 
 

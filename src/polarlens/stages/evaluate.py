@@ -4,6 +4,7 @@ from typing import Any
 
 from polarlens import params
 from polarlens.corpus.settings import Corpus
+from polarlens.evaluation.decisions import refuse_one_class
 from polarlens.evaluation.entries import SAMPLE_WARNING, read_entries
 from polarlens.evaluation.scores import score_subtasks
 from polarlens.files import write_json
@@ -13,6 +14,7 @@ def main() -> None:
     headline: dict[str, Any] = {}
     records = {}
     for name, entry in read_entries(params.read("languages", list[str])).items():
+        refuse_one_class(entry.decisions.loc[entry.parts["validation"].index], name)
         scores = {p: score_subtasks(gold, entry.decisions, name) for p, gold in entry.parts.items()}
         records[name] = {
             "system": entry.system,

@@ -4,6 +4,7 @@ import pandas as pd
 
 from polarlens import params
 from polarlens.corpus.labels import POLARIZATION
+from polarlens.corpus.parts import HELD_OUT, read_parts
 from polarlens.ensemble.settings import Ensemble, Member
 from polarlens.ensemble.voting import soft_vote, validation_weights
 from polarlens.errors import PolarlensError
@@ -20,8 +21,8 @@ def main(language: str) -> None:
 
     weights = params.read(f"ensemble.{language}", Ensemble).weights
     if weights == "validation":
-        parts = [_column(f"data/split/{language}/{p}.csv") for p in ("validation", "internal_test")]
-        weights = validation_weights(members, pd.concat(parts))
+        held_out = read_parts(language, *HELD_OUT).set_index("id")
+        weights = validation_weights(members, held_out[POLARIZATION])
     votes = soft_vote(members, weights).round(6)
     write_table(votes.reset_index(), f"data/predictions/{language}/ajt.csv")
     shares = {name: round(weight / sum(weights.values()), 4) for name, weight in weights.items()}

@@ -11,8 +11,9 @@ from tqdm import tqdm
 
 from polarlens.classifier.model import Classifier
 from polarlens.evaluation.f1 import macro_f1
+from polarlens.training.checkpoints import Checkpoints
 from polarlens.training.settings import Recipe
-from polarlens.training.steps import steps_per_epoch, train_steps
+from polarlens.training.steps import Training
 
 
 class Evaluation(NamedTuple):
@@ -30,43 +31,46 @@ class History:
 
 
 def fit(
-    classifier: Classifier, train: pd.DataFrame, validation: pd.DataFrame, recipe: Recipe, seed: int
+    classifier: Classifier,
+    train: pd.DataFrame,
+    validation: pd.DataFrame,
+    recipe: Recipe,
+    seed: int,
+    checkpoints: Checkpoints | None = None,
 ) -> History:
     """Train in place, and leave the classifier at the checkpoint that the recipe keeps."""
-    per_epoch = steps_per_epoch(len(train), recipe)
+    training = Training(classifier, train["text"], train[classifier.labels], recipe, seed)
+    per_epoch = len(training.plan) // recipe.epochs
     interval = per_epoch if recipe.eval_steps == "epoch" else recipe.eval_steps
-    curve: list[Evaluation] = []
-    losses: list[float] = []
-    steps = train_steps(classifier, train["text"], train[classifier.labels], recipe, seed)
-    for step, loss in enumerate(steps, start=1):
-        losses.append(loss)
-        if step % interval and step < per_epoch * recipe.epochs:
+    for step in training.steps(checkpoints, validation.to_csv()):
+        if step % interval and step < len(training.plan):
             continue
-        scores = _validate(classifier, validation, recipe.eval_batch_size)
-        curve.append(Evaluation(step, step / per_epoch, fmean(losses), *scores))
-        losses.clear()
-        tqdm.write(f"step {step}: validation macro-F1 {curve[-1].validation_macro_f1:.3f}")
-        best = max(curve, key=lambda evaluation: evaluation.validation_macro_f1)
+        # Plain lists, as a checkpoint holds no objects.
+        points = training.notes.setdefault("points", [])
+        loss = fmean(training.losses[len(points) * interval :])
+        scores = training.team.leaders(_validate(classifier, validation, recipe.eval_batch_size))
+        points.append([step, step / per_epoch, loss, *scores])
+        if training.team.leads:
+            tqdm.write(f"step {step}: validation macro-F1 {scores[1]:.3f}")
+        curve, best = _ranked(points)
         if recipe.keep == "best" and best.step == step:
-            best_weights = _trainable_weights(classifier)
+            training.notes["best_weights"] = training.weights()
         if len(curve) - 1 - curve.index(best) == recipe.patience:
             break
+    curve, best = _ranked(training.notes["points"])
     if recipe.keep == "last":
         return History(curve, curve[-1])
-    classifier.model.load_state_dict(best_weights, strict=False)
+    training.set_weights(training.notes["best_weights"])
     return History(curve, best)
 
 
-def _validate(classifier: Classifier, posts: pd.DataFrame, batch_size: int) -> tuple[float, float]:
+def _ranked(points: list[list[float]]) -> tuple[list[Evaluation], Evaluation]:
+    curve = [Evaluation._make(point) for point in points]
+    return curve, max(curve, key=lambda evaluation: evaluation.validation_macro_f1)
+
+
+def _validate(classifier: Classifier, posts: pd.DataFrame, batch_size: int) -> list[float]:
     gold = posts[classifier.labels]
     logits = classifier.predict_logits(posts["text"], batch_size)
     loss = binary_cross_entropy_with_logits(logits, torch.tensor(gold.to_numpy()).float())
-    return float(loss), macro_f1(gold.to_numpy(), (logits >= 0).numpy())
-
-
-def _trainable_weights(classifier: Classifier) -> dict[str, torch.Tensor]:
-    return {
-        name: weight.detach().to("cpu", copy=True)
-        for name, weight in classifier.model.named_parameters()
-        if weight.requires_grad
-    }
+    return [float(loss), macro_f1(gold.to_numpy(), (logits >= 0).numpy())]

@@ -24,6 +24,7 @@ class Tuning(Settings):
     weight_decay: NonNegativeFloat
     freeze_embeddings: bool
     max_length: Annotated[int, Field(ge=8)]
+    head_boost: PositiveFloat = 1.0
 
 
 class Recipe(Tuning):
@@ -34,6 +35,7 @@ class Recipe(Tuning):
     keep: Literal["best", "last"]
     patience: PositiveInt | Literal["never"]
     adapter: Adapter | None = None
+    processes: PositiveInt = 1
 
     @model_validator(mode="after")
     def _adapts_a_frozen_model(self) -> Self:

@@ -1,6 +1,7 @@
 """The classifier that training starts from."""
 
 from collections.abc import Iterable
+from math import inf
 from typing import Any
 
 from transformers import AddedToken, AutoTokenizer
@@ -17,14 +18,16 @@ def start_classifier(
     tuning: Tuning, labels: list[str], texts: Iterable[str], adapter: Adapter | None = None
 ) -> Classifier:
     tokenizer = pretrained.load(AutoTokenizer, tuning.model)
-    if tuning.max_length > tokenizer.model_max_length:
-        raise PolarlensError(
-            f"max_length is {tuning.max_length}, but {tuning.model} takes at most "
-            f"{tokenizer.model_max_length} tokens"
-        )
+    if type(tokenizer).__name__ == "BertweetTokenizer":
+        # It was pretrained with punctuation and clitics split off, yet does not do so unasked.
+        tokenizer = pretrained.load(AutoTokenizer, tuning.model, normalization=True)
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token
     model = load_backbone(tuning.model, labels, tokenizer.pad_token_id, bool(adapter))
+    if tuning.max_length > (limit := min(tokenizer.model_max_length, _positions(model))):
+        raise PolarlensError(
+            f"max_length is {tuning.max_length}, but {tuning.model} takes at most {limit} tokens"
+        )
     if adapter:
         model = _with_adapters(model, adapter)
     else:
@@ -32,6 +35,14 @@ def start_classifier(
             _add_token(BLIND, tokenizer, model)
         model.get_input_embeddings().requires_grad_(not tuning.freeze_embeddings)
     return Classifier(model, tokenizer, labels, tuning.max_length)
+
+
+def _positions(model: Any) -> float:
+    """A tokenizer need not know its model's limit. RoBERTa's positions start after the padding."""
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    if table is None:
+        return inf
+    return int(table.num_embeddings - (0 if table.padding_idx is None else table.padding_idx + 1))
 
 
 def _with_adapters(model: Any, adapter: Adapter) -> Any:

@@ -1,81 +1,109 @@
-"""Optimizer steps on binary cross-entropy, with the defaults of transformers' Trainer."""
+"""One model's training steps on binary cross-entropy, from the start or from a checkpoint."""
 
+import os
 from collections.abc import Iterable, Iterator
-from math import ceil, isfinite
+from math import isfinite
 from random import Random
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
-from transformers import get_linear_schedule_with_warmup
 
 from polarlens.classifier.model import Classifier
 from polarlens.errors import PolarlensError
+from polarlens.seeds import derive_seed
 from polarlens.training.batches import chunks, epoch_batches
+from polarlens.training.checkpoints import Checkpoints
+from polarlens.training.optimizer import Optimizer
+from polarlens.training.processes import Team
 from polarlens.training.settings import Tuning
 
-MAX_GRADIENT_NORM = 1.0
 
+class Training:
+    def __init__(
+        self,
+        classifier: Classifier,
+        texts: Iterable[str],
+        targets: ArrayLike,
+        tuning: Tuning,
+        seed: int,
+        importance: ArrayLike = 1.0,
+    ) -> None:
+        """`importance` weighs each target's part in the loss."""
+        self.team = Team()
+        self.losses: list[float] = []  # of every step so far
+        self.notes: dict[str, Any] = {}  # the caller's own state, which checkpoints keep too
+        self._classifier, self._tuning, self._seed = classifier, tuning, seed
+        self._posts = classifier.encode(texts)
+        self._gold, self._importance = (
+            torch.tensor(values, dtype=torch.float32, device=classifier.model.device)
+            for values in np.broadcast_arrays(targets, importance)
+        )
+        lengths, random = [len(tokens) for tokens in self._posts], Random(seed)
+        epochs = (epoch_batches(lengths, tuning.batch_size, random) for _ in range(tuning.epochs))
+        # For every step, the batches whose gradients it adds up.
+        self.plan = [step for batches in epochs for step in chunks(batches, tuning.accumulation)]
+        self._optimizer = Optimizer(classifier, tuning, len(self.plan))
+        if classifier.model.device.type == "cuda":
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+            torch.use_deterministic_algorithms(True, warn_only=True)
 
-def steps_per_epoch(posts: int, tuning: Tuning) -> int:
-    return ceil(posts / (tuning.batch_size * tuning.accumulation))
+    def steps(self, checkpoints: Checkpoints | None = None, *context: object) -> Iterator[int]:
+        """Take the remaining steps, and yield each one's number.
 
+        `context` is whatever else the caller's notes depend on.
+        """
+        checkpoint = checkpoints and checkpoints.of(self._inputs(), *context)
+        if checkpoint and (state := checkpoint.load()):
+            self.losses, self.notes = state["losses"], state["notes"]
+            self.set_weights(state.pop("weights"))
+            self._optimizer.restore(state.pop("optimizer"))
+            print(f"Resuming after step {len(self.losses)} of {len(self.plan)}.", flush=True)
+        quiet = {} if self.team.leads else {"disable": True}
+        for batches in tqdm(self.plan[len(self.losses) :], "training", smoothing=0.02, **quiet):
+            self.losses.append(self._step(batches))
+            yield len(self.losses)
+            if checkpoint and self.team.leads and checkpoint.is_due():
+                state = {"weights": self.weights(), "optimizer": self._optimizer.state()}
+                checkpoint.save(state | {"losses": self.losses, "notes": self.notes})
 
-def train_steps(
-    classifier: Classifier,
-    texts: Iterable[str],
-    targets: ArrayLike,
-    tuning: Tuning,
-    seed: int,
-    importance: ArrayLike = 1.0,
-) -> Iterator[float]:
-    """Yield each step's loss. `importance` weighs each target's part in it."""
-    posts = classifier.encode(texts)
-    gold, weight = (
-        torch.tensor(values, dtype=torch.float32, device=classifier.model.device)
-        for values in np.broadcast_arrays(targets, importance)
-    )
-    steps = _plan([len(tokens) for tokens in posts], tuning, Random(seed))
-    trainable = [tensor for tensor in classifier.model.parameters() if tensor.requires_grad]
-    optimizer = _optimizer(trainable, tuning)
-    schedule = get_linear_schedule_with_warmup(
-        optimizer, ceil(tuning.warmup * len(steps)), len(steps)
-    )
-    for batches in tqdm(steps, "training", unit="step", smoothing=0.02):
-        classifier.model.train()
-        count = sum(map(len, batches)) * len(classifier.labels)
-        total = 0.0
-        for rows in batches:
-            logits = classifier.logits([posts[row] for row in rows])
+    def weights(self) -> dict[str, torch.Tensor]:
+        """A copy of those that train."""
+        trainable = self._optimizer.weights
+        return {name: weight.detach().to("cpu", copy=True) for name, weight in trainable.items()}
+
+    @torch.no_grad()
+    def set_weights(self, weights: dict[str, torch.Tensor]) -> None:
+        for name, weight in self._optimizer.weights.items():
+            weight.copy_(weights[name])
+
+    def _step(self, batches: list[list[int]]) -> float:
+        # Dropout has a seed for each step, so a resumed run draws what an unbroken one would.
+        torch.manual_seed(derive_seed(self._seed, len(self.losses), self.team.rank))
+        self._classifier.model.train()
+        count = sum(map(len, batches)) * len(self._classifier.labels)
+        own = torch.zeros((), device=self._gold.device)
+        for rows in filter(None, map(self.team.share, batches)):
+            logits = self._classifier.logits([self._posts[row] for row in rows])
             loss = binary_cross_entropy_with_logits(
-                logits, gold[rows], weight[rows], reduction="sum"
+                logits, self._gold[rows], self._importance[rows], reduction="sum"
             )
-            (loss / count).backward()
-            total += loss.item()
-        if not isfinite(total):
-            raise PolarlensError(f"the loss of {tuning.model} is {total}; lower its learning_rate")
-        torch.nn.utils.clip_grad_norm_(trainable, MAX_GRADIENT_NORM)
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
-        yield total / count
+            self._optimizer.backward(loss / count)
+            own += loss.detach()
+        if not isfinite(total := self.team.total(own).item()):
+            model = self._tuning.model
+            raise PolarlensError(f"the loss of {model} is {total}; lower its learning_rate")
+        self.team.add_gradients(list(self._optimizer.weights.values()))
+        self._optimizer.step()
+        return total / count
 
-
-def _plan(lengths: list[int], tuning: Tuning, random: Random) -> list[list[list[int]]]:
-    """For every step of every epoch, the batches whose gradients it adds up."""
-    return [
-        step
-        for _ in range(tuning.epochs)
-        for step in chunks(epoch_batches(lengths, tuning.batch_size, random), tuning.accumulation)
-    ]
-
-
-def _optimizer(weights: list[torch.Tensor], tuning: Tuning) -> torch.optim.Optimizer:
-    # Biases and the scales of normalization layers do not decay.
-    groups = [
-        {"params": [w for w in weights if w.ndim > 1], "weight_decay": tuning.weight_decay},
-        {"params": [w for w in weights if w.ndim <= 1], "weight_decay": 0.0},
-    ]
-    return torch.optim.AdamW(groups, lr=tuning.learning_rate, fused=True)
+    def _inputs(self) -> list[object]:
+        model = self._classifier.model
+        # A model can change and keep its name; a few numbers of every tensor tell.
+        start = [weight.detach().flatten()[:64].tolist() for weight in model.parameters()]
+        data = [self._posts, self._gold.tolist(), self._importance.tolist()]
+        hardware = [model.device.type, str(self._classifier.dtype), self.team.size]
+        return [self._tuning.model_dump(), self._seed, data, start, hardware]
