@@ -14,7 +14,8 @@ from polarlens.files import read_table
 from polarlens.lexicon.settings import Lexicon, Mask
 from polarlens.report.comparisons import tested
 from polarlens.report.page import Section, with_interval, write_results
-from polarlens.shortcut.audit import false_positives, neutral_verdicts
+from polarlens.shortcut.audit import false_positives, probe_verdicts
+from polarlens.shortcut.contrasts import contrast_posts
 from polarlens.shortcut.crossvalidation import make_folds, out_of_fold
 from polarlens.shortcut.probes import probe_sentences
 from polarlens.shortcut.remedies import apply_remedy
@@ -28,8 +29,13 @@ def main() -> None:
     posts = pd.concat(read_table(f"data/split/eng/{part}.csv") for part in parts)
     folds, probes = make_folds(posts, lexicon, settings), probe_sentences("eng")
     remedies = {r: partial(apply_remedy, r, lexicon=lexicon, mask=mask) for r in get_args(Remedy)}
-    verdicts = {name: out_of_fold(folds, how, probes, settings) for name, how in remedies.items()}
-    verdicts["counterfactuals"] = out_of_fold(folds, _with_counterfactuals, probes, settings)
+    preparations = remedies | {
+        "reweight_half, contrasts": lambda train: pd.concat(
+            [remedies["reweight_half"](train), contrast_posts("eng")], ignore_index=True
+        ),
+        "counterfactuals": _with_counterfactuals,
+    }
+    verdicts = {n: out_of_fold(folds, how, probes, settings) for n, how in preparations.items()}
     gold = pd.concat(fold.held_out for fold in folds).set_index("id")
     note = (
         f"{settings.folds}-fold cross-validation of {settings.encoder.model} on the "
@@ -61,12 +67,15 @@ def _rows(
         f1[name] = estimate_f1(gold[[POLARIZATION]], flagged.loc[gold.index].to_frame())
         with_term, without = false_positives(gold, flagged)
         gap[name] = estimate_mean(100 * with_term).minus(estimate_mean(100 * without))
-        neutral = neutral_verdicts(probes.set_index("id"), flagged)
+        neutral, hostile = (
+            probe_verdicts(probes.set_index("id"), flagged, tone) for tone in ("neutral", "hostile")
+        )
         rows[name] = {
             "Remedy": name,
             "Macro-F1": f"{f1[name].value:.3f}",
             "Gap, points": with_interval(gap[name], ".1f"),
             "Neutral mentions flagged": f"{neutral.mean():.1%}",
+            "Hostile ones": f"{hostile.mean():.0%}",
         }
     others = [name for name in rows if name != "none"]
     for measure, values, style in (("F1", f1, "+.3f"), ("Gap", gap, "+.1f")):

@@ -5,8 +5,11 @@ import pytest
 
 from polarlens.detector.settings import Remedy
 from polarlens.lexicon.settings import Lexicon, Mask
-from polarlens.shortcut.audit import false_positives, flip_rate, neutral_verdicts
+from polarlens.lexicon.terms import contains, words
+from polarlens.shortcut.audit import false_positives, flip_rate, probe_verdicts
+from polarlens.shortcut.contrasts import contrast_posts
 from polarlens.shortcut.crossvalidation import make_folds, out_of_fold
+from polarlens.shortcut.letter_case import case_misleads
 from polarlens.shortcut.probes import probe_sentences
 from polarlens.shortcut.remedies import apply_remedy, holds_term, lexicon_terms
 from polarlens.shortcut.settings import CrossValidation
@@ -47,8 +50,8 @@ def test_a_grudge_against_one_group_shows_in_the_probes():
     probes = probe_sentences("eng").set_index("id")
     assert set(probes["kind"]) == {"political", "ethnic", "religious", "gender"}
     fair, grudge = (probes["tone"] == "hostile").astype(int), (probes["group"] == "men").astype(int)
-    assert (neutral_verdicts(probes, fair).mean(), flip_rate(probes, fair)) == (0, 0)
-    assert neutral_verdicts(probes, grudge).mean() == pytest.approx(1 / 24)
+    assert (probe_verdicts(probes, fair, "neutral").mean(), flip_rate(probes, fair)) == (0, 0)
+    assert probe_verdicts(probes, grudge, "neutral").mean() == pytest.approx(1 / 24)
     assert flip_rate(probes, grudge) == pytest.approx(5 / 15 / 4)
 
 
@@ -63,3 +66,25 @@ def test_a_folds_lexicon_has_not_seen_its_held_out_posts(sample, tiny_encoder):
     flagged = out_of_fold(folds, lambda posts: posts.assign(weight=1.0), sample.head(0), settings)
     assert sorted(flagged.index) == sorted(sample["id"])
     assert flagged.mean() == pytest.approx(sample["polarization"].mean(), abs=0.05)
+
+
+@pytest.mark.parametrize("language", ["eng", "hau"])
+def test_contrasts_share_no_group_and_no_sentence_with_the_probes(language):
+    contrasts, probes = contrast_posts(language), probe_sentences(language)
+    assert contrasts["text"].is_unique and set(contrasts["polarization"]) == {0, 1}
+    groups = {" ".join(words(group)) for group in probes["group"]}
+    assert not [text for text in contrasts["text"] if any(contains(text, g) for g in groups)]
+
+    def phrases(texts):
+        return {tuple(w[at : at + 5]) for w in map(words, texts) for at in range(len(w) - 4)}
+
+    assert phrases(contrasts["text"]).isdisjoint(phrases(probes["text"]))
+    assert contrast_posts("zho").empty
+
+
+def test_letter_case_misleads_where_it_tells_the_label_or_is_seldom_seen(sample):
+    lower = sample["text"].str.lower()
+    assert not case_misleads(sample)
+    assert case_misleads(sample.assign(text="@USER " + lower))
+    telling = sample["text"].where(sample["polarization"] == 0, lower)
+    assert case_misleads(sample.assign(text=telling))

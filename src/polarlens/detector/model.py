@@ -14,9 +14,8 @@ from polarlens.classifier.model import Classifier
 from polarlens.corpus.normalize import normalize
 from polarlens.detector.blend import Blend, Floats
 from polarlens.detector.ngrams import Ngrams
-from polarlens.errors import PolarlensError
 from polarlens.evaluation.decisions import decide
-from polarlens.files import read_json, write_json
+from polarlens.files import read_manifest, write_json
 
 FORMAT_VERSION = 1
 
@@ -43,6 +42,7 @@ class Detector:
         return pd.DataFrame(self.blend.probabilities(log_odds), columns=list(self.thresholds))
 
     def save(self, folder: Path) -> None:
+        (folder / "detector.json").unlink(missing_ok=True)
         for name, encoder in self.encoders.items():
             save_classifier(encoder, folder / "encoders" / name)
         save_file(vars(self.ngrams), folder / "ngrams.safetensors")
@@ -59,11 +59,7 @@ class Detector:
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         folder = Path(folder)
-        if not (folder / "detector.json").is_file():
-            raise PolarlensError(f"{folder} is no detector: it has no detector.json")
-        record = read_json(folder / "detector.json")
-        if record["format_version"] > FORMAT_VERSION:
-            raise PolarlensError(f"{folder} was written by a newer polarlens; upgrade to use it")
+        record = read_manifest(folder, "detector", FORMAT_VERSION)
         return cls(
             record["language"],
             {name: load_classifier(folder / "encoders" / name) for name in record["encoders"]},

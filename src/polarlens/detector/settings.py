@@ -25,7 +25,8 @@ class Detectors(Settings):
     seeds: Seeds
     train_with: list[str]
     remedy: Remedy
-    lowercase: bool
+    contrasts: bool
+    lowercase: bool | Literal["auto"]
 
     @model_validator(mode="after")
     def _uses_known_encoders(self) -> Self:
@@ -36,9 +37,6 @@ class Detectors(Settings):
                 raise ValueError(f"use.{language}: there is no detector.encoders.{unknown[0]}")
         return self
 
-    def plan(self, language: str) -> Plan:
+    def encoders_of(self, language: str) -> dict[str, Tuning]:
         names = self.use.get(language, self.use[ANY_LANGUAGE])
-        encoders = {name: self.encoders[name] for name in names}
-        return Plan(
-            encoders=encoders, seeds=self.seeds, remedy=self.remedy, lowercase=self.lowercase
-        )
+        return {name: self.encoders[name] for name in names}

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from polarlens.corpus.labels import SUBTASKS
-from polarlens.evaluation.entries import AJT_LANGUAGES, Entry
+from polarlens.corpus.settings import PAPERS_LANGUAGES
+from polarlens.evaluation.entries import Entry
 from polarlens.evaluation.statistics import Estimate, holm, verdict
 from polarlens.files import read_json
 from polarlens.report.page import Section, with_interval
@@ -51,7 +52,7 @@ def _pairs(entries: Mapping[str, Entry]) -> Iterator[Pair]:
     for subtask in SUBTASKS:
         for name in (f"masked-{subtask}", f"augmented-{subtask}", "detector-eng"):
             yield subtask, name, f"plain-{subtask}", ""
-    for language in AJT_LANGUAGES:
+    for language in PAPERS_LANGUAGES:
         ensemble = f"ajt-{language}"
         members = [n for n, e in entries.items() if (e.system, e.language) == ("member", language)]
         best = max(members, key=lambda name: f1_on("validation", entries[name], "subtask1").value)

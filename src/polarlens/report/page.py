@@ -8,6 +8,7 @@ import pandas as pd
 from jinja2 import Template
 
 from polarlens.evaluation.statistics import Estimate, wilson_interval
+from polarlens.files import write_text
 
 BLANK = "-"
 
@@ -36,8 +37,7 @@ def as_markdown(title: str, notes: Sequence[str], sections: Sequence[Section]) -
 
 def write_results(section: Section, path: Path) -> None:
     """Store and show the one table of a study outside the pipeline."""
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(_markdown(section) + "\n", encoding="utf-8", newline="\n")
+    write_text(_markdown(section) + "\n", path)
     print(_markdown(section))
 
 

@@ -8,7 +8,7 @@ from polarlens.evaluation.statistics import estimate_mean
 from polarlens.lexicon.settings import Lexicon
 from polarlens.report.charts import gap_chart
 from polarlens.report.page import Section, share, with_interval
-from polarlens.shortcut.audit import false_positives, flip_rate, neutral_verdicts
+from polarlens.shortcut.audit import false_positives, flip_rate, probe_verdicts
 from polarlens.shortcut.remedies import holds_term, lexicon_terms
 
 
@@ -27,15 +27,18 @@ def shortcuts(entries: Iterable[Entry], lexicon: Lexicon) -> Section:
             gap = estimate_mean(100 * with_term).minus(estimate_mean(100 * without))
             row["Gap, points"] = with_interval(gap, ".0f")
         if not (probes := read_part(entry.language, "probes")).empty:
-            row["Neutral mentions flagged"] = share(neutral_verdicts(probes, flagged))
+            row["Neutral mentions flagged"] = share(probe_verdicts(probes, flagged, "neutral"))
+            row["Hostile ones"] = f"{probe_verdicts(probes, flagged, 'hostile').mean():.0%}"
             row["Flips"] = f"{flip_rate(probes, flagged):.1%}"
         rows.append(row)
     note = (
         "False-positive rates on real non-polarized test posts with and without a term of the "
         "language's lexicon, with 95% intervals. Posts with a term are also harder, so part of the "
-        "gap is no shortcut. The last two columns use model-written sentences that name political, "
-        "ethnic, religious and gender groups: the share of the neutral ones flagged, and how often "
-        "the verdict on a neutral or mildly hostile one flips when a group is swapped for another "
-        "of its kind. These share a few frames, so their intervals are too narrow."
+        "gap is no shortcut. The last three columns use model-written sentences that name "
+        "political, ethnic, religious and gender groups: the shares of neutral and of mildly "
+        "hostile ones flagged, and how often a verdict flips when a group is swapped for another "
+        "of its kind. These share a few frames, so their intervals are too narrow. With "
+        "detector.contrasts, a detector trains on other sentences and groups in the same manner, "
+        "which favours it there."
     )
     return Section("The keyword shortcut", note, rows, gap_chart(rates) if rates else "")

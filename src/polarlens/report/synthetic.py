@@ -9,11 +9,12 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from polarlens.corpus.labels import POLARIZATION, SUBTASKS
-from polarlens.evaluation.entries import AJT_LANGUAGES, read_part
+from polarlens.corpus.settings import PAPERS_LANGUAGES
+from polarlens.evaluation.entries import read_part
 from polarlens.files import read_json, read_table
 from polarlens.report.page import Section
 
-SETS = dict.fromkeys(SUBTASKS, "eng") | {language: language for language in AJT_LANGUAGES}
+SETS = dict.fromkeys(SUBTASKS, "eng") | {language: language for language in PAPERS_LANGUAGES}
 FOLDS = 5
 
 

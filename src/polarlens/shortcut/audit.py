@@ -12,8 +12,8 @@ def false_positives(posts: pd.DataFrame, flagged: pd.Series) -> tuple[pd.Series,
     return verdicts[calm["has_term"]], verdicts[~calm["has_term"]]
 
 
-def neutral_verdicts(probes: pd.DataFrame, flagged: pd.Series) -> pd.Series:
-    return flagged.loc[probes.index[probes["tone"] == "neutral"]]
+def probe_verdicts(probes: pd.DataFrame, flagged: pd.Series, tone: str) -> pd.Series:
+    return flagged.loc[probes.index[probes["tone"] == tone]]
 
 
 def flip_rate(probes: pd.DataFrame, flagged: pd.Series) -> float:
