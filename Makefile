@@ -9,7 +9,7 @@ RUN := env
 PYTEST := $(RUN) OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install repro detector demo ablate shortcut mlflow test quick lint
+.PHONY: install vllm repro detector demo ablate shortcut track mlflow test quick lint
 
 install: $(INSTALLED)
 
@@ -18,11 +18,18 @@ $(INSTALLED): requirements.txt pyproject.toml
 	$(RUN) python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
+vllm: .venv-vllm/.installed
+
+.venv-vllm/.installed: requirements-vllm.txt
+	$(PYTHON) -m venv .venv-vllm
+	.venv-vllm/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
 detector: install
 	$(RUN) dvc repro detector@eng
 
 repro: install
-	$(RUN) dvc repro
+	$(RUN) python scripts/parallel.py $(or $(JOBS),1)
 
 ablate: install
 	$(RUN) python scripts/ablate.py $(or $(SEEDS),5) $(or $(JOBS),1)
@@ -32,7 +39,10 @@ shortcut: install
 	$(RUN) python scripts/shortcut.py
 
 demo: install
-	$(RUN) python scripts/scratch.py demo
+	$(RUN) python scripts/scratch.py demo $(or $(JOBS),2)
+
+track: install
+	$(RUN) python src/stage.py track
 
 mlflow: install
 	mkdir -p mlflow

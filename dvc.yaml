@@ -30,6 +30,7 @@ stages:
       - src/stage.py
       - src/polarlens/stages/check.py
       - src/polarlens/augmentation/settings.py
+      - src/polarlens/configuration/needs.py
       - src/polarlens/configuration/profiles.py
       - src/polarlens/configuration/schema.py
       - src/polarlens/configuration/unused.py
@@ -43,7 +44,9 @@ stages:
       - src/polarlens/judging/settings.py
       - src/polarlens/lexicon/settings.py
       - src/polarlens/llm/request.py
+      - src/polarlens/llm/settings.py
       - src/polarlens/params.py
+      - src/polarlens/preflight/needs.py
       - src/polarlens/shortcut/settings.py
       - src/polarlens/training/settings.py
       - src/polarlens/trees.py
@@ -51,6 +54,7 @@ stages:
       - params.yaml:
     outs:
       - data/params.checked
+      - data/needs.json
 
   fetch:
     foreach: ${languages}
@@ -108,6 +112,173 @@ stages:
         - data/split/${item}/probes.csv
         - data/gold/${item}.csv
 
+  # Before the detectors, which do not depend on it: `dvc repro detector@eng` needs no LLM.
+  preflight:
+    cmd: python src/stage.py preflight
+    deps:
+      - data/needs.json
+      - src/stage.py
+      - src/polarlens/stages/preflight.py
+      - src/polarlens/errors.py
+      - src/polarlens/files.py
+      - src/polarlens/llm/chat.py
+      - src/polarlens/llm/launcher.py
+      - src/polarlens/llm/remote.py
+      - src/polarlens/llm/request.py
+      - src/polarlens/llm/settings.py
+      - src/polarlens/params.py
+      - src/polarlens/preflight/checks.py
+      - src/polarlens/preflight/memory.py
+      - src/polarlens/preflight/needs.py
+      - src/polarlens/pretrained.py
+    outs:
+      - data/needs.checked
+
+  gather:
+    foreach: ${languages}
+    do:
+      cmd: python src/stage.py gather ${item}
+      deps:
+        - data/split
+        - src/polarlens/shortcut/contrast_sets/eng.yaml
+        - src/polarlens/shortcut/contrast_sets/hau.yaml
+        - src/stage.py
+        - src/polarlens/stages/gather.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/corpus/normalize.py
+        - src/polarlens/corpus/parts.py
+        - src/polarlens/detector/settings.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/lexicon/blind.py
+        - src/polarlens/lexicon/content.py
+        - src/polarlens/lexicon/masking.py
+        - src/polarlens/lexicon/pmi.py
+        - src/polarlens/lexicon/settings.py
+        - src/polarlens/lexicon/terms.py
+        - src/polarlens/params.py
+        - src/polarlens/shortcut/contrasts.py
+        - src/polarlens/shortcut/letter_case.py
+        - src/polarlens/shortcut/remedies.py
+        - src/polarlens/training/settings.py
+      params:
+        - detector
+        - lexicon
+        - mask
+        - profiles.${profile}.detector
+        - profiles.${profile}.lexicon
+      outs:
+        - data/detector/${item}
+
+  encoders:
+    foreach: ${languages}
+    do:
+      cmd: python src/stage.py encoders ${item}
+      deps:
+        - data/detector/${item}
+        - src/stage.py
+        - src/polarlens/stages/encoders.py
+        - src/polarlens/classifier/backbone.py
+        - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/model.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/detector/encoder.py
+        - src/polarlens/detector/objective.py
+        - src/polarlens/detector/settings.py
+        - src/polarlens/errors.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/lexicon/blind.py
+        - src/polarlens/params.py
+        - src/polarlens/pretrained.py
+        - src/polarlens/seeds.py
+        - src/polarlens/training/batches.py
+        - src/polarlens/training/checkpoints.py
+        - src/polarlens/training/optimizer.py
+        - src/polarlens/training/processes.py
+        - src/polarlens/training/settings.py
+        - src/polarlens/training/start.py
+        - src/polarlens/training/steps.py
+      outs:
+        - models/encoders/${item}
+        - metrics/detectors/${item}-loss.csv: {cache: false}
+
+  detector:
+    foreach: ${languages}
+    do:
+      cmd: python src/stage.py detector ${item}
+      deps:
+        - models/encoders/${item}
+        - data/detector/${item}
+        - data/split/${item}/validation.csv
+        - data/split/${item}/internal_test.csv
+        - src/polarlens/corpus/polar.sha256
+        - src/polarlens/detector/card.md.jinja
+        - src/stage.py
+        - src/polarlens/stages/detector.py
+        - src/polarlens/classifier/backbone.py
+        - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/model.py
+        - src/polarlens/corpus/download.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/corpus/normalize.py
+        - src/polarlens/corpus/parts.py
+        - src/polarlens/corpus/polar.py
+        - src/polarlens/corpus/settings.py
+        - src/polarlens/detector/assemble.py
+        - src/polarlens/detector/blend.py
+        - src/polarlens/detector/card.py
+        - src/polarlens/detector/cuts.py
+        - src/polarlens/detector/model.py
+        - src/polarlens/detector/ngrams.py
+        - src/polarlens/detector/objective.py
+        - src/polarlens/detector/settings.py
+        - src/polarlens/errors.py
+        - src/polarlens/evaluation/decisions.py
+        - src/polarlens/evaluation/f1.py
+        - src/polarlens/evaluation/join.py
+        - src/polarlens/evaluation/scores.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/lexicon/terms.py
+        - src/polarlens/params.py
+        - src/polarlens/pretrained.py
+        - src/polarlens/training/settings.py
+      params:
+        - corpus
+        - profiles.${profile}.corpus
+      outs:
+        - models/detector/${item}
+        - metrics/detectors/${item}.json: {cache: false}
+
+  detect:
+    foreach: ${languages}
+    do:
+      cmd: python src/stage.py detect ${item}
+      deps:
+        - models/detector/${item}
+        - data/split/${item}
+        - src/stage.py
+        - src/polarlens/stages/detect.py
+        - src/polarlens/classifier/backbone.py
+        - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/model.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/corpus/normalize.py
+        - src/polarlens/corpus/parts.py
+        - src/polarlens/detector/blend.py
+        - src/polarlens/detector/model.py
+        - src/polarlens/detector/ngrams.py
+        - src/polarlens/detector/objective.py
+        - src/polarlens/errors.py
+        - src/polarlens/evaluation/decisions.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/lexicon/terms.py
+        - src/polarlens/pretrained.py
+      outs:
+        - data/predictions/${item}/detector.csv
+
   lexicon:
     cmd: python src/stage.py lexicon
     deps:
@@ -153,6 +324,7 @@ stages:
       deps:
         - data/split/eng/train.csv
         - data/lexicon.csv
+        - data/needs.checked
         - data/sources/counterfactuals
         - src/polarlens/augmentation/prompts/neutral_rewrite.txt
         - src/polarlens/augmentation/prompts/polarized_swap.txt
@@ -175,12 +347,17 @@ stages:
         - src/polarlens/lexicon/content.py
         - src/polarlens/lexicon/terms.py
         - src/polarlens/llm/cache.py
+        - src/polarlens/llm/chat.py
         - src/polarlens/llm/client.py
+        - src/polarlens/llm/launcher.py
         - src/polarlens/llm/local.py
         - src/polarlens/llm/packed_linear.py
         - src/polarlens/llm/prompts.py
+        - src/polarlens/llm/remote.py
         - src/polarlens/llm/request.py
+        - src/polarlens/llm/settings.py
         - src/polarlens/llm/token_pool.py
+        - src/polarlens/llm/transcript.py
         - src/polarlens/params.py
         - src/polarlens/pretrained.py
         - src/polarlens/seeds.py
@@ -189,10 +366,13 @@ stages:
         - augment.source
         - augment.sampling
         - generator
+        - llm
         - profiles.${profile}.augment
         - profiles.${profile}.generator
       outs:
         - data/synthetic/${key}/generated.csv
+        # It persists, so that the next run starts from these replies, pulled ones too.
+        - data/synthetic/${key}/generator-replies.json: {persist: true}
 
   synthesize:
     foreach: [eng, hau]
@@ -200,6 +380,7 @@ stages:
       cmd: python src/stage.py synthesize ${item}
       deps:
         - data/split/${item}/train.csv
+        - data/needs.checked
         - data/sources/${item}
         - src/polarlens/augmentation/prompts/hard_negative.txt
         - src/polarlens/augmentation/prompts/mimicry.txt
@@ -224,22 +405,29 @@ stages:
         - src/polarlens/hardware.py
         - src/polarlens/lexicon/terms.py
         - src/polarlens/llm/cache.py
+        - src/polarlens/llm/chat.py
         - src/polarlens/llm/client.py
+        - src/polarlens/llm/launcher.py
         - src/polarlens/llm/local.py
         - src/polarlens/llm/packed_linear.py
         - src/polarlens/llm/prompts.py
+        - src/polarlens/llm/remote.py
         - src/polarlens/llm/request.py
+        - src/polarlens/llm/settings.py
         - src/polarlens/llm/token_pool.py
+        - src/polarlens/llm/transcript.py
         - src/polarlens/params.py
         - src/polarlens/pretrained.py
         - src/polarlens/seeds.py
       params:
         - synthesize.${item}
         - generator
+        - llm
         - profiles.${profile}.synthesize.${item}
         - profiles.${profile}.generator
       outs:
         - data/synthetic/${item}/generated.csv
+        - data/synthetic/${item}/generator-replies.json: {persist: true}
 
   judge:
     foreach: ${synthetic_sets}
@@ -262,22 +450,29 @@ stages:
         - src/polarlens/judging/verdicts.py
         - src/polarlens/judging/yes_no.py
         - src/polarlens/llm/cache.py
+        - src/polarlens/llm/chat.py
         - src/polarlens/llm/client.py
+        - src/polarlens/llm/launcher.py
         - src/polarlens/llm/local.py
         - src/polarlens/llm/packed_linear.py
         - src/polarlens/llm/prompts.py
+        - src/polarlens/llm/remote.py
         - src/polarlens/llm/request.py
+        - src/polarlens/llm/settings.py
         - src/polarlens/llm/token_pool.py
+        - src/polarlens/llm/transcript.py
         - src/polarlens/params.py
         - src/polarlens/pretrained.py
         - src/polarlens/seeds.py
       params:
+        - llm
         - judge.audit
         - judge.${item.judge}
         - profiles.${profile}.judge.${item.judge}
       outs:
         - data/synthetic/${key}/judged.csv
         - data/synthetic/${key}/judge.json
+        - data/synthetic/${key}/judge-replies.json: {persist: true}
 
   select:
     foreach: ${synthetic_sets}
@@ -286,12 +481,16 @@ stages:
       deps:
         - data/synthetic/${key}/judged.csv
         - data/synthetic/${key}/judge.json
+        - data/synthetic/${key}/generator-replies.json
+        - data/synthetic/${key}/judge-replies.json
         - src/stage.py
         - src/polarlens/stages/select.py
         - src/polarlens/corpus/labels.py
         - src/polarlens/errors.py
         - src/polarlens/files.py
         - src/polarlens/judging/selection.py
+        - src/polarlens/llm/request.py
+        - src/polarlens/llm/transcript.py
         - src/polarlens/params.py
       params:
         - judge.threshold
@@ -321,6 +520,7 @@ stages:
       cmd: python src/stage.py train study ${key} study eng ${item.subtask} ${item.posts}
       deps:
         - ${item.posts}
+        - data/needs.checked
         - data/split/eng/validation.csv
         - src/stage.py
         - src/polarlens/stages/train.py
@@ -328,15 +528,21 @@ stages:
         - src/polarlens/classifier/folder.py
         - src/polarlens/classifier/model.py
         - src/polarlens/corpus/labels.py
+        - src/polarlens/corpus/parts.py
         - src/polarlens/errors.py
+        - src/polarlens/evaluation/decisions.py
         - src/polarlens/evaluation/f1.py
         - src/polarlens/files.py
         - src/polarlens/hardware.py
         - src/polarlens/lexicon/blind.py
         - src/polarlens/params.py
         - src/polarlens/pretrained.py
+        - src/polarlens/seeds.py
         - src/polarlens/training/batches.py
+        - src/polarlens/training/checkpoints.py
         - src/polarlens/training/fit.py
+        - src/polarlens/training/optimizer.py
+        - src/polarlens/training/processes.py
         - src/polarlens/training/settings.py
         - src/polarlens/training/start.py
         - src/polarlens/training/steps.py
@@ -361,6 +567,7 @@ stages:
         - src/polarlens/classifier/backbone.py
         - src/polarlens/classifier/folder.py
         - src/polarlens/classifier/model.py
+        - src/polarlens/corpus/parts.py
         - src/polarlens/errors.py
         - src/polarlens/files.py
         - src/polarlens/hardware.py
@@ -417,15 +624,21 @@ stages:
         - src/polarlens/classifier/folder.py
         - src/polarlens/classifier/model.py
         - src/polarlens/corpus/labels.py
+        - src/polarlens/corpus/parts.py
         - src/polarlens/errors.py
+        - src/polarlens/evaluation/decisions.py
         - src/polarlens/evaluation/f1.py
         - src/polarlens/files.py
         - src/polarlens/hardware.py
         - src/polarlens/lexicon/blind.py
         - src/polarlens/params.py
         - src/polarlens/pretrained.py
+        - src/polarlens/seeds.py
         - src/polarlens/training/batches.py
+        - src/polarlens/training/checkpoints.py
         - src/polarlens/training/fit.py
+        - src/polarlens/training/optimizer.py
+        - src/polarlens/training/processes.py
         - src/polarlens/training/settings.py
         - src/polarlens/training/start.py
         - src/polarlens/training/steps.py
@@ -450,6 +663,7 @@ stages:
         - src/polarlens/classifier/backbone.py
         - src/polarlens/classifier/folder.py
         - src/polarlens/classifier/model.py
+        - src/polarlens/corpus/parts.py
         - src/polarlens/errors.py
         - src/polarlens/files.py
         - src/polarlens/hardware.py
@@ -468,6 +682,7 @@ stages:
         - src/stage.py
         - src/polarlens/stages/vote.py
         - src/polarlens/corpus/labels.py
+        - src/polarlens/corpus/parts.py
         - src/polarlens/ensemble/settings.py
         - src/polarlens/ensemble/voting.py
         - src/polarlens/errors.py
@@ -481,139 +696,6 @@ stages:
       outs:
         - data/predictions/${item}/ajt.csv
         - metrics/weights/${item}.json: {cache: false}
-
-  gather:
-    foreach: ${languages}
-    do:
-      cmd: python src/stage.py gather ${item}
-      deps:
-        - data/split
-        - src/stage.py
-        - src/polarlens/stages/gather.py
-        - src/polarlens/corpus/labels.py
-        - src/polarlens/detector/settings.py
-        - src/polarlens/errors.py
-        - src/polarlens/files.py
-        - src/polarlens/lexicon/blind.py
-        - src/polarlens/lexicon/content.py
-        - src/polarlens/lexicon/masking.py
-        - src/polarlens/lexicon/pmi.py
-        - src/polarlens/lexicon/settings.py
-        - src/polarlens/lexicon/terms.py
-        - src/polarlens/params.py
-        - src/polarlens/shortcut/remedies.py
-        - src/polarlens/training/settings.py
-      params:
-        - detector
-        - lexicon
-        - mask
-        - profiles.${profile}.detector
-        - profiles.${profile}.lexicon
-      outs:
-        - data/detector/${item}
-
-  encoders:
-    foreach: ${languages}
-    do:
-      cmd: python src/stage.py encoders ${item}
-      deps:
-        - data/detector/${item}
-        - src/stage.py
-        - src/polarlens/stages/encoders.py
-        - src/polarlens/classifier/backbone.py
-        - src/polarlens/classifier/folder.py
-        - src/polarlens/classifier/model.py
-        - src/polarlens/corpus/labels.py
-        - src/polarlens/detector/encoder.py
-        - src/polarlens/detector/objective.py
-        - src/polarlens/detector/settings.py
-        - src/polarlens/errors.py
-        - src/polarlens/files.py
-        - src/polarlens/hardware.py
-        - src/polarlens/lexicon/blind.py
-        - src/polarlens/params.py
-        - src/polarlens/pretrained.py
-        - src/polarlens/training/batches.py
-        - src/polarlens/training/settings.py
-        - src/polarlens/training/start.py
-        - src/polarlens/training/steps.py
-      outs:
-        - models/encoders/${item}
-        - metrics/detectors/${item}-loss.csv: {cache: false}
-
-  detector:
-    foreach: ${languages}
-    do:
-      cmd: python src/stage.py detector ${item}
-      deps:
-        - models/encoders/${item}
-        - data/detector/${item}
-        - data/split/${item}/validation.csv
-        - data/split/${item}/internal_test.csv
-        - src/polarlens/corpus/polar.sha256
-        - src/polarlens/detector/card.md.jinja
-        - src/stage.py
-        - src/polarlens/stages/detector.py
-        - src/polarlens/classifier/backbone.py
-        - src/polarlens/classifier/folder.py
-        - src/polarlens/classifier/model.py
-        - src/polarlens/corpus/download.py
-        - src/polarlens/corpus/labels.py
-        - src/polarlens/corpus/normalize.py
-        - src/polarlens/corpus/polar.py
-        - src/polarlens/corpus/settings.py
-        - src/polarlens/detector/assemble.py
-        - src/polarlens/detector/blend.py
-        - src/polarlens/detector/card.py
-        - src/polarlens/detector/cuts.py
-        - src/polarlens/detector/model.py
-        - src/polarlens/detector/ngrams.py
-        - src/polarlens/detector/objective.py
-        - src/polarlens/detector/settings.py
-        - src/polarlens/errors.py
-        - src/polarlens/evaluation/decisions.py
-        - src/polarlens/evaluation/f1.py
-        - src/polarlens/evaluation/join.py
-        - src/polarlens/evaluation/scores.py
-        - src/polarlens/files.py
-        - src/polarlens/hardware.py
-        - src/polarlens/lexicon/terms.py
-        - src/polarlens/params.py
-        - src/polarlens/pretrained.py
-        - src/polarlens/training/settings.py
-      params:
-        - corpus
-        - profiles.${profile}.corpus
-      outs:
-        - models/detector/${item}
-        - metrics/detectors/${item}.json: {cache: false}
-
-  detect:
-    foreach: ${languages}
-    do:
-      cmd: python src/stage.py detect ${item}
-      deps:
-        - models/detector/${item}
-        - data/split/${item}
-        - src/stage.py
-        - src/polarlens/stages/detect.py
-        - src/polarlens/classifier/backbone.py
-        - src/polarlens/classifier/folder.py
-        - src/polarlens/classifier/model.py
-        - src/polarlens/corpus/labels.py
-        - src/polarlens/corpus/normalize.py
-        - src/polarlens/detector/blend.py
-        - src/polarlens/detector/model.py
-        - src/polarlens/detector/ngrams.py
-        - src/polarlens/detector/objective.py
-        - src/polarlens/errors.py
-        - src/polarlens/evaluation/decisions.py
-        - src/polarlens/files.py
-        - src/polarlens/hardware.py
-        - src/polarlens/lexicon/terms.py
-        - src/polarlens/pretrained.py
-      outs:
-        - data/predictions/${item}/detector.csv
 
   evaluate:
     cmd: python src/stage.py evaluate
@@ -629,6 +711,7 @@ stages:
       - src/polarlens/stages/evaluate.py
       - src/polarlens/augmentation/settings.py
       - src/polarlens/corpus/labels.py
+      - src/polarlens/corpus/parts.py
       - src/polarlens/corpus/settings.py
       - src/polarlens/errors.py
       - src/polarlens/evaluation/decisions.py
@@ -639,6 +722,7 @@ stages:
       - src/polarlens/evaluation/study.py
       - src/polarlens/files.py
       - src/polarlens/llm/request.py
+      - src/polarlens/llm/settings.py
       - src/polarlens/params.py
     params:
       - profile
@@ -669,6 +753,7 @@ stages:
       - src/polarlens/augmentation/settings.py
       - src/polarlens/corpus/labels.py
       - src/polarlens/corpus/normalize.py
+      - src/polarlens/corpus/parts.py
       - src/polarlens/corpus/settings.py
       - src/polarlens/errors.py
       - src/polarlens/evaluation/decisions.py
@@ -686,6 +771,7 @@ stages:
       - src/polarlens/lexicon/settings.py
       - src/polarlens/lexicon/terms.py
       - src/polarlens/llm/request.py
+      - src/polarlens/llm/settings.py
       - src/polarlens/params.py
       - src/polarlens/report/calibration.py
       - src/polarlens/report/charts.py
@@ -724,7 +810,8 @@ stages:
       - src/polarlens/errors.py
       - src/polarlens/files.py
       - src/polarlens/params.py
-      - src/polarlens/tracking.py
+      - src/polarlens/tracking/runs.py
+      - src/polarlens/tracking/store.py
       - src/polarlens/trees.py
     params:
       - params.yaml:

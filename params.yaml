@@ -20,8 +20,38 @@ mask:
   rate: 0.85
   seed: 42
 
+# A role (the generator, or a judge) runs its LLM in process unless it names one of these servers.
+llm:
+  max_unanswered: 0.5  # past this share of refused, blocked or cut-off replies, a stage fails
+  servers:
+    vllm:
+      url: null  # give one to attach to a running server instead
+      command: [
+        .venv-vllm/bin/vllm, serve, $model, --host, 127.0.0.1, --port, $port,
+        --max-model-len, 8192, --max-num-seqs, 64, --generation-config, vllm,
+      ]
+      needs_gpu: true
+      concurrency: 64
+    llamacpp:
+      url: null
+      command: [
+        llama-server, --model, $model, --host, 127.0.0.1, --port, $port,
+        --parallel, 4, --ctx-size, 16384, --top-k, 0, --min-p, 0,
+      ]
+      timeout: 600
+    ollama:
+      url: http://127.0.0.1:11434/v1
+      timeout: 600
+    gemini:  # sends training posts to Google
+      url: https://generativelanguage.googleapis.com/v1beta/openai
+      key_variable: GEMINI_API_KEY
+      # It may refuse a seed, and its thinking counts towards max_tokens.
+      request: {seed: null, max_tokens: 4096, reasoning_effort: low}
+      retries: 10
+
 generator:
   model: null
+  server: null
   seed: 42
 
 # Counterfactuals
@@ -49,9 +79,9 @@ synthesize:
 judge:
   threshold: 0.70
   audit: {posts: 200, min_auc: 0.7, seed: 42}
-  counterfactuals: {kind: null, model: null, temperature: null}
-  eng: {kind: null, model: null, temperature: null}
-  hau: {kind: null, model: null, temperature: null}
+  counterfactuals: {kind: null, model: null, server: null, temperature: null}
+  eng: {kind: null, model: null, server: null, temperature: null}
+  hau: {kind: null, model: null, server: null, temperature: null}
 
 training:
   seed: 42
@@ -69,6 +99,7 @@ training:
     eval_steps: epoch
     keep: last
     patience: never
+    processes: 1
   eng_encoder:
     model: null
     epochs: null
@@ -83,6 +114,7 @@ training:
     eval_steps: epoch
     keep: best
     patience: 3
+    processes: 1
   hau_encoder:
     model: null
     epochs: null
@@ -97,6 +129,7 @@ training:
     eval_steps: epoch
     keep: best
     patience: 3
+    processes: 1
   lora:
     model: null
     epochs: null
@@ -111,6 +144,7 @@ training:
     eval_steps: null
     keep: best
     patience: 4
+    processes: 1
     adapter:
       r: 16
       lora_alpha: 32
@@ -147,11 +181,12 @@ ensemble:
       hau_original: 0.3
 
 detector:
-  use: {eng: [english], default: [multilingual]}  # each language's encoders
+  use: {eng: null, hau: null, default: null}  # each language's encoders, which are averaged
   seeds: null
   train_with: []  # languages whose training posts join every detector's
   remedy: reweight_half  # for the keyword shortcut
-  lowercase: true  # in POLAR's Hausa, a capital letter gives the label away
+  contrasts: null  # add bundled sentences that name groups, calm and polarized
+  lowercase: auto  # where letter case would mislead, as in POLAR's Hausa
   encoders:
     english:
       model: null
@@ -163,6 +198,18 @@ detector:
       weight_decay: 0.01
       freeze_embeddings: true
       max_length: 128
+      head_boost: 10.0
+    english_small:  # its errors differ from the large one's, and it costs a sixth as much
+      model: sentence-transformers/all-MiniLM-L6-v2
+      epochs: 3
+      learning_rate: 1.0e-4
+      batch_size: 32
+      accumulation: 1
+      warmup: 0.1
+      weight_decay: 0.01
+      freeze_embeddings: true
+      max_length: 128
+      head_boost: 30.0
     multilingual:
       model: null
       epochs: null
@@ -173,6 +220,18 @@ detector:
       weight_decay: 0.01
       freeze_embeddings: true
       max_length: 128
+      head_boost: 10.0
+    multilingual_small:
+      model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+      epochs: 5
+      learning_rate: 1.5e-4
+      batch_size: 32
+      accumulation: 1
+      warmup: 0.1
+      weight_decay: 0.01
+      freeze_embeddings: true
+      max_length: 128
+      head_boost: 20.0
 
 # For `make shortcut`
 crossvalidation:
@@ -234,8 +293,13 @@ profiles:
         eval_steps: epoch
     detector:
       seeds: [42]
+      contrasts: true
+      use:
+        eng: [english, english_small]
+        hau: [multilingual_small]  # better on validation than xlm-roberta-base, and much faster
+        default: [multilingual, multilingual_small]
       encoders:
-        english: {model: FacebookAI/roberta-base, epochs: 3, learning_rate: 4.0e-5, batch_size: 32}
+        english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 3, learning_rate: 5.0e-5, batch_size: 32}
         multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 3, learning_rate: 4.0e-5, batch_size: 32}
 
   # A workstation, or a night on a CPU.
@@ -282,22 +346,27 @@ profiles:
         eval_steps: 80
     detector:
       seeds: [42, 43, 44]
+      contrasts: true
+      use:
+        eng: [english, english_small]
+        hau: [multilingual, multilingual_small]
+        default: [multilingual, multilingual_small]
       encoders:
-        english: {model: FacebookAI/roberta-base, epochs: 4, learning_rate: 3.0e-5, batch_size: 32}
+        english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 4, learning_rate: 4.0e-5, batch_size: 32}
         multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 4, learning_rate: 3.0e-5, batch_size: 32}
 
   # The papers' settings, for a GPU.
   paper:
     corpus: {source: polar}
     lexicon: {min_count: 10}
-    generator: {model: meta-llama/Llama-3.1-8B-Instruct}
+    generator: {model: meta-llama/Llama-3.1-8B-Instruct, server: vllm}
     augment: {source: llm}
     synthesize:
       eng: {source: llm, hard_negatives: 1827, mimicry: 1096, oversample: 0}
       hau: {source: ajt-release}
     judge:
       counterfactuals: {kind: none}
-      eng: {kind: rubric, model: meta-llama/Llama-3.1-8B-Instruct, temperature: 0.3}
+      eng: {kind: rubric, model: meta-llama/Llama-3.1-8B-Instruct, server: vllm, temperature: 0.3}
       hau: {kind: classifier}
     training:
       study:
@@ -330,6 +399,8 @@ profiles:
         eval_steps: 80
     detector:
       seeds: [42, 43, 44]
+      contrasts: true
+      use: {eng: [english], hau: [multilingual], default: [multilingual]}
       encoders:
         english: {model: FacebookAI/roberta-large, epochs: 4, learning_rate: 1.0e-5, batch_size: 16}
         multilingual: {model: FacebookAI/xlm-roberta-large, epochs: 4, learning_rate: 1.0e-5, batch_size: 16}
@@ -364,7 +435,7 @@ profiles:
         freeze_embeddings: true
       hau_encoder:
         model: sentence-transformers/all-MiniLM-L6-v2
-        epochs: 2
+        epochs: 6
         learning_rate: 2.0e-4
         batch_size: 8
         freeze_embeddings: true
@@ -378,6 +449,8 @@ profiles:
         eval_steps: epoch
     detector:
       seeds: [42]
+      contrasts: false  # they would outnumber the sample
+      use: {eng: [english], hau: [multilingual], default: [multilingual]}
       encoders:
         english: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 2.0e-4, batch_size: 8}
         multilingual: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 2.0e-4, batch_size: 8}

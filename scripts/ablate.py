@@ -42,12 +42,12 @@ def main(seed_count: str, jobs: str) -> None:
     names = {arm: [f"{arm}-{seed}-{stamp}" for seed in seeds] for arm in ARMS}
 
     # Once here, or every experiment would generate and judge the same posts.
-    subprocess.run(["dvc", "repro", "mask", "augment@subtask1"], check=True)
+    subprocess.run(["dvc", "repro", "preflight", "mask", "augment@subtask1"], check=True)
     for arm, (model, *changes) in ARMS.items():
         for seed, name in zip(seeds, names[arm], strict=True):
             settings = [f"--set-param={change}" for change in (*changes, f"training.seed={seed}")]
             queue = ["dvc", "exp", "run", "--queue", "--name", name, *settings]
-            subprocess.run([*queue, f"predict_study@{model}"], check=True)
+            _run_to_its_end([*queue, f"predict_study@{model}"])
     threads = {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // int(jobs)))}
     environment = threads | dict(os.environ) if int(jobs) > 1 else None
     subprocess.run(["dvc", "exp", "run", "--run-all", "--jobs", jobs], check=True, env=environment)
@@ -63,6 +63,12 @@ def main(seed_count: str, jobs: str) -> None:
     write_results(
         Section("Ablation, English subtask 1", note, _rows(names)), Path("results/ablation.md")
     )
+
+
+def _run_to_its_end(command: list[str]) -> None:
+    """Out of reach of our signals: while DVC queues, the workspace's own changes are stashed."""
+    if status := subprocess.Popen(command, start_new_session=True).wait():
+        sys.exit(status)
 
 
 def _rows(names: dict[str, list[str]]) -> list[dict[str, object]]:

@@ -1,4 +1,4 @@
-"""Run the pipeline with another profile in a copy of the project: `scratch.py PROFILE`.
+"""Run the pipeline with another profile in a copy: `scratch.py PROFILE [JOBS]`.
 
 All profiles share one lock and one set of paths, so in place it would replace the results.
 """
@@ -39,12 +39,14 @@ def copy_project(copy: Path, profile: str) -> None:
     subprocess.run(["git", "init", "--quiet"], cwd=copy, check=True)
 
 
-def main(profile: str) -> None:
+def main(profile: str, jobs: str = "1") -> None:
     copy = PROJECT / "scratch" / profile
     copy_project(copy, profile)
     if mirror := os.environ.get("POLARLENS_MIRROR"):
         os.environ["POLARLENS_MIRROR"] = str(PROJECT / Path(mirror).expanduser())
-    if status := subprocess.run(["dvc", "repro"], cwd=copy).returncode:
+    if status := subprocess.run(
+        [sys.executable, PROJECT / "scripts/parallel.py", jobs], cwd=copy
+    ).returncode:
         sys.exit(status)
     print((copy / "metrics/scores.json").read_text(encoding="utf-8"))
     print(f"All results are in {copy.relative_to(PROJECT)}.")

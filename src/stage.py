@@ -17,7 +17,7 @@ def run(name: str, *arguments: str) -> None:
     os.environ.setdefault("TQDM_MININTERVAL", "0.5" if sys.stderr.isatty() else "20")
     try:
         importlib.import_module(f"polarlens.stages.{name}").main(*arguments)
-    except PolarlensError as error:
+    except (PolarlensError, OSError) as error:
         sys.exit(f"polarlens {name}: {error}")
 
 

@@ -33,9 +33,13 @@ def set_params(folder, changes):
 def tiny_project(folder, encoder):
     """A copy in the demo profile, with one tiny model for every encoder."""
     copy_project(folder, "demo")
+    # DVC rewrites its lock after every stage, and these lists, which test_graph.py checks, are
+    # most of that.
+    graph = (folder / "dvc.yaml").read_text()
+    (folder / "dvc.yaml").write_text(re.sub(r" +- src/polarlens/(?!stages).*\.py\n", "", graph))
     recipes = [f"training.{name}" for name in ("study", "eng_encoder", "hau_encoder")]
     recipes += [f"detector.encoders.{name}" for name in ("english", "multilingual")]
-    settings = {"model": encoder, "learning_rate": 2e-3, "freeze_embeddings": False}
+    settings = {"model": encoder, "epochs": 6, "learning_rate": 2e-3, "freeze_embeddings": False}
     for recipe in [*recipes, "crossvalidation.encoder"]:
         set_params(folder, {f"{recipe}.{key}": value for key, value in settings.items()})
 

@@ -38,6 +38,9 @@ def test_a_given_value_wins_over_the_profiles(workspace, capsys):
         ("augment.source", "../elsewhere.csv"),
         ("judge.threshold", 70),
         ("judge.eng.kind", "rubrik"),
+        ("generator.server", "vlm"),
+        ("llm.servers.ollama", {"concurrency": 2}),
+        ("llm.servers.ollama", {"url": "localhost:11434"}),
         ("lexicon.threshold", float("nan")),
         ("mask.rate", "85%"),
         ("languages", ["eng", "hau", "english"]),
@@ -61,6 +64,23 @@ def test_a_bad_parameter_is_named(workspace, key, value):
     set_params(workspace, {key: value})
     with pytest.raises(PolarlensError, match=re.escape(key)):
         check.main()
+
+
+@pytest.mark.parametrize(
+    "server",
+    [
+        {"url": "https://me:Secret-1@llm.example/v1"},
+        {"url": "https://llm.example/v1?key=Secret-1"},
+        {"url": "https://llm.example/v1", "key_variable": "Secret-1"},
+        {"url": "https://llm.example/v1", "key": "Secret-1"},
+        {"command": ["vllm", "serve", "--api-key", "Secret-1"]},
+    ],
+)
+def test_a_key_in_the_parameters_is_refused_and_not_repeated(workspace, server):
+    set_params(workspace, {"llm.servers.mine": server})
+    with pytest.raises(PolarlensError, match=r"llm\.servers\.mine") as failure:
+        check.main()
+    assert "Secret-1" not in str(failure.value)
 
 
 @pytest.mark.parametrize(

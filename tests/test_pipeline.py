@@ -3,11 +3,18 @@
 import json
 import re
 import shutil
+from itertools import product
 
 import pytest
+import requests
 from mlflow import MlflowClient
+from moto.server import ThreadedMotoServer
 
+from fake_server import serving
+from polarlens.detector.model import Detector
+from polarlens.errors import PolarlensError
 from polarlens.files import read_json, read_table, write_table
+from polarlens.stages import evaluate
 from project import REMOVE, SMALL_LLM, commit, run, set_params, stages_run, tiny_project
 
 pytestmark = pytest.mark.slow
@@ -29,6 +36,7 @@ def first_run(tmp_path_factory, tiny_encoder, tiny_llama):
         "augment.cap": 2,
         "augment.swaps": 12,
         "augment.sampling.max_new_tokens": 40,
+        "llm.max_unanswered": 0.9,
         "judge.threshold": 0.0,
         "training.lora.model": tiny_llama,
     }
@@ -111,7 +119,7 @@ def test_a_larger_cap_writes_only_the_new_posts_and_retrains_one_model(project):
     model = runs["augmented-subtask1"]
     assert model.data.metrics["test.subtask1.macro.f1"] == after
     assert model.data.params["recipe.learning_rate"] == "0.002"
-    assert len(client.get_metric_history(model.info.run_id, "validation_loss")) == 2
+    assert len(client.get_metric_history(model.info.run_id, "validation_loss")) == 6
 
 
 def test_a_new_weight_trains_nothing_and_is_logged_where_the_user_says(
@@ -133,7 +141,8 @@ def test_a_new_threshold_calls_no_llm(project):
     targets = ["select", "member@hau_df1", "member@hau_original"]
     shutil.move(project / ".cache", project / "replies")  # or the cache would hide a call
     output = run(project, "dvc", "exp", "run", "-S", f"judge.threshold={min(best)}", *targets)
-    assert not (project / ".cache").exists()
+    assert not (project / ".cache/replies.sqlite").exists()
+    shutil.rmtree(project / ".cache", ignore_errors=True)
     shutil.move(project / "replies", project / ".cache")
     assert not [s for s in stages_run(output) if s.startswith(("counterf", "synthesize", "judge"))]
     assert "member@hau_df1" in stages_run(output)
@@ -193,6 +202,97 @@ def test_an_own_corpus_is_one_more_word_and_retrains_nothing_else(project, sampl
     assert list(scores) == ["subtask1"] and scores["subtask1"] > 0.7
     assert "mine detector" in (project / "reports/report.md").read_text()
     assert "the user's own" in (project / "models/detector/mine/README.md").read_text()
+
+
+@pytest.fixture(params=["folder", "s3"])
+def remote(request, tmp_path, monkeypatch):
+    """The `dvc remote` commands that set it up."""
+    if request.param == "folder":
+        yield [["add", "--default", "storage", tmp_path / "storage"]]
+        return
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "dummy")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    url = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    requests.put(f"{url}/results", timeout=30).raise_for_status()
+    yield [
+        ["add", "--default", "storage", "s3://results/polarlens"],
+        ["modify", "storage", "endpointurl", url],
+    ]
+    server.stop()
+
+
+def test_a_collaborator_pulls_every_result_and_carries_on(project, remote, tmp_path):
+    clone = tmp_path / "clone"
+    run(tmp_path, "git", "clone", "--quiet", project, clone)
+    for folder, command in product([project, clone], remote):
+        run(folder, "dvc", "remote", *command)
+    run(project, "dvc", "push")
+    run(clone, "dvc", "pull")
+    assert json.loads(run(clone, "dvc", "status", "--json")) == {}
+    assert not stages_run(run(clone, "dvc", "repro"))
+    texts = ["They are all liars and thieves", "The library opens at nine"]
+    theirs, ours = (Detector.load(f / "models/detector/eng") for f in (project, clone))
+    assert ours.predict(texts).equals(theirs.predict(texts))
+
+    assert "Logged 18 new runs" in run(clone, "python", "src/stage.py", "track")
+    parent = next(r for r in runs_in(clone / "mlflow/mlflow.db")[1] if r.info.run_name == "demo")
+    scores = read_json(project / "metrics/scores.json")
+    assert parent.data.metrics["ajt.hau.subtask1"] == scores["ajt"]["hau"]["subtask1"]
+
+    set_params(clone, {"augment.cap": 3})
+    assert "6 new requests, 12 cached" in run(clone, "dvc", "repro", "counterfactuals@subtask1")
+
+
+def test_experiments_apart_run_their_own_code_and_share_the_cache_and_the_store(project):
+    stage = project / "src/polarlens/stages/track.py"
+    original = stage.read_text()
+    stage.write_text(original.replace("resolved()", 'resolved() | {"code": "as queued"}'))
+    run(project, "dvc", "exp", "run", "--queue", "--name", "queued")
+    stage.write_text(original)
+    run(project, "dvc", "exp", "run", "--run-all")
+    runs = {r.info.run_name: r for r in runs_in(project / "mlflow/mlflow.db")[1]}
+    assert runs["queued"].data.params["code"] == "as queued"
+
+    seed = ["-S", "generator.seed=7", "-S", "augment.cap=1", "counterfactuals@subtask1"]
+    assert "6 new requests" in run(project, "dvc", "exp", "run", "--temp", *seed)
+    assert "0 new requests, 6 cached" in run(project, "dvc", "exp", "run", *seed)
+
+
+def test_while_mlflow_is_down_an_experiment_is_kept_and_its_runs_wait(project, monkeypatch):
+    track = ["python", "src/stage.py", "track"]
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    with serving(lambda *_: None) as (url, _):
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", url.replace("//", "//me:hunter2@"))
+        change = "-Sensemble.hau.weights.hau_df1=0.9"
+        output = run(project, "dvc", "exp", "run", "--temp", "--name", "offline", change)
+        output += run(project, *track, check=False)
+    assert output.count("`make track`") == 2 and "hunter2" not in output
+    assert "offline" in run(project, "dvc", "exp", "list")
+
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+    run(project, *track)
+    runs = runs_in(project / "mlflow/mlflow.db")[1]
+    assert len([r for r in runs if r.data.tags.get("dvc.experiment") == "offline"]) == 18
+    assert "Logged 0 new runs" in run(project, *track)
+
+
+def test_a_model_with_one_verdict_for_all_gets_no_score(project, monkeypatch):
+    monkeypatch.chdir(project)
+    path = "data/predictions/hau/ajt.csv"
+    write_table(read_table(path).assign(polarization=0.1), path)
+    with pytest.raises(PolarlensError, match="ajt-hau has failed"):
+        evaluate.main()
+
+
+def test_a_missing_model_stops_the_run_before_any_work(project):
+    changes = ["-Straining.lora.model=/no/such/model", "-Ssplit.seed=1"]
+    output = run(project, "dvc", "exp", "run", *changes, check=False)
+    assert stages_run(output) == {"check", "split@eng", "split@hau", "preflight"}
+    assert "cannot load the model /no/such/model" in output
 
 
 def test_a_bad_value_stops_the_run_before_any_work(project):

@@ -4,13 +4,15 @@ import json
 import re
 import sys
 import time
+from itertools import pairwise
 from typing import get_args
 
 import pytest
 
+from parallel import job_environments
 from polarlens.detector.settings import Remedy
 from polarlens.files import read_json, read_table
-from project import PROJECT, commit, run, tiny_project
+from project import PROJECT, commit, run, set_params, stages_run, tiny_project
 from scratch import copy_project
 
 pytestmark = pytest.mark.slow
@@ -24,11 +26,17 @@ def project(tmp_path, tiny_encoder):
 
 
 def test_joint_training_and_a_second_encoder_are_parameters(project):
-    changes = ["detector.train_with=[eng]", "detector.use.default=[english,multilingual]"]
+    changes = [
+        "detector.train_with=[eng]",
+        "detector.use.hau=[english,multilingual]",
+        "detector.contrasts=true",
+        "detector.lowercase=true",
+    ]
     run(project, "dvc", "exp", "run", *(f"-S{change}" for change in changes), "detector@hau")
     record = read_json(project / "metrics/detectors/hau.json")
     assert record["training_posts"] == {"hau": 80, "eng": 128}
     assert read_table(project / "data/detector/hau/train.csv")["text"].str.islower().all()
+    assert record["lowercase"] and record["contrast_posts"] == 2 * 216
     folder = read_json(project / "models/detector/hau/detector.json")
     assert folder["encoders"] == ["english-42", "multilingual-42"]
 
@@ -55,8 +63,37 @@ def test_the_ablation_runs_an_experiment_of_one_model_for_each_kind_of_data(proj
 def test_the_shortcut_study_compares_every_remedy(project):
     run(project, "dvc", "repro", "select@subtask1")
     run(project, sys.executable, PROJECT / "scripts/shortcut.py")
-    rows = re.findall(r"(?m)^\| (\w+) \| \d", (project / "results/shortcut.md").read_text())
-    assert rows == [*get_args(Remedy), "counterfactuals"]
+    rows = re.findall(r"(?m)^\| ([\w, ]+) \| \d", (project / "results/shortcut.md").read_text())
+    assert rows == [*get_args(Remedy), "reweight_half, contrasts", "counterfactuals"]
+
+
+def test_two_jobs_overlap_and_leave_the_lock_of_a_serial_run(project):
+    targets = [
+        "predict_study@masked-subtask1",
+        "select@subtask2",
+        "select@subtask3",
+        "encoders@hau",
+    ]
+    parallel = [sys.executable, PROJECT / "scripts/parallel.py"]
+    run(project, *parallel, "1", *targets)
+    serial = (project / "dvc.lock").read_text()
+    run(project, "git", "clean", "--force", "-dx")
+    output = run(project, *parallel, "2", *targets)
+    assert (project / "dvc.lock").read_text() == serial
+    events = re.findall(r"Running stage|Updating lock", output)
+    assert ("Running stage", "Running stage") in pairwise(events)
+    assert not stages_run(run(project, *parallel, "2", *targets))
+
+    set_params(project, {"lexicon.threshold": 99.0})
+    output = run(project, *parallel, "2", targets[0], check=False)
+    assert "Failed: lexicon" in output and stages_run(output) == {"check", "lexicon"}
+
+
+def test_each_job_gets_a_gpu_of_its_own():
+    def devices(jobs):
+        return [job["CUDA_VISIBLE_DEVICES"] for job in job_environments(jobs, ["3", "5", "6"])]
+
+    assert (devices(2), devices(8)) == (["3", "5"], ["3", "5", "6"])
 
 
 def test_missing_data_fails_within_seconds(tmp_path, monkeypatch):

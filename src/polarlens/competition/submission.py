@@ -9,6 +9,7 @@ from polarlens.competition.tables import UNKNOWN_LANGUAGE, Tables
 from polarlens.errors import PolarlensError
 from polarlens.evaluation.join import require_same_ids
 from polarlens.evaluation.scores import subtasks_in
+from polarlens.files import replacing
 
 
 def write_submissions(predictions: Tables, folder: Path, overwrite: bool) -> list[Path]:
@@ -21,9 +22,8 @@ def write_submissions(predictions: Tables, folder: Path, overwrite: bool) -> lis
         files[f"{name}/pred_{language}.csv"] = table.to_csv(lineterminator="\n")
     if not overwrite and (existing := [path for path in zips if path.exists()]):
         raise PolarlensError(f"{existing[0]} exists; choose another folder, or pass --overwrite")
-    folder.mkdir(parents=True, exist_ok=True)
     for path, files in zips.items():
-        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, content in files.items():
                 archive.writestr(name, content)
     return sorted(zips)

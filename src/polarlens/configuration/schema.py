@@ -14,17 +14,16 @@ from polarlens.augmentation.settings import (
     Synthesis,
 )
 from polarlens.corpus import polar
-from polarlens.corpus.settings import OWN_CORPORA, Corpus, Split
+from polarlens.corpus.settings import OWN_CORPORA, PAPERS_LANGUAGES, Corpus, Split
 from polarlens.detector.settings import ANY_LANGUAGE, Detectors
 from polarlens.ensemble.settings import Ensemble, Members, Name
 from polarlens.judging.settings import Audit, Judge
 from polarlens.lexicon.settings import Lexicon, Mask
 from polarlens.llm.request import Sampling
+from polarlens.llm.settings import IN_PROCESS, Llms, Role
 from polarlens.params import Seed, Settings, Share
 from polarlens.shortcut.settings import CrossValidation
 from polarlens.training.settings import Recipe
-
-PAPERS_LANGUAGES = ["eng", "hau"]
 
 
 class Augment(Settings):
@@ -68,6 +67,7 @@ class Parameters(Settings):
     split: Split
     lexicon: Lexicon
     mask: Mask
+    llm: Llms
     generator: Generator
     augment: Augment
     synthesize: Syntheses
@@ -85,6 +85,12 @@ class Parameters(Settings):
     @property
     def generates(self) -> bool:
         return LLM in (self.augment.source, *(synthesis.source for _, synthesis in self.synthesize))
+
+    @property
+    def llm_roles(self) -> dict[str, Role]:
+        """Those that a stage will ask, by their key."""
+        judges = {f"judge.{n}": j for n, j in self.judge if isinstance(j, Judge) and j.asks_an_llm}
+        return {"generator": self.generator, **judges} if self.generates else dict(judges)
 
     @field_validator("languages")
     @classmethod
@@ -116,6 +122,10 @@ class Parameters(Settings):
             yield "languages: the bundled sample has only eng and hau"
         if self.generates and self.generator.model is None:
             yield "generator.model: a source is llm, so it must name a model"
+        servers = [IN_PROCESS, *self.llm.servers]
+        for key, role in self.llm_roles.items():
+            if role.server not in (None, *servers):
+                yield f"{key}.server: must be one of {', '.join(servers)} (got {role.server!r})"
         if self.synthesize.eng.source == RELEASE:
             yield f"synthesize.eng.source: {RELEASE} is for Hausa only"
         if self.synthesize.hau.source == RELEASE and self.ensemble.hau.weights == "validation":

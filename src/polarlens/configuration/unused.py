@@ -15,9 +15,7 @@ def unused_parameters(parameters: Parameters, written: dict[str, Any]) -> Iterat
     in_use = {"study", *(member.recipe for member in parameters.members.values())}
     for recipe in set(parameters.recipes) - in_use:
         yield f"training.{recipe}: no member has this recipe"
-    used = {
-        name for code in parameters.languages for name in parameters.detector.plan(code).encoders
-    }
+    used = {name for code in parameters.languages for name in parameters.detector.encoders_of(code)}
     for encoder in parameters.detector.encoders.keys() - used:
         yield f"detector.encoders.{encoder}: no language uses it"
     given = flatten(written)
@@ -40,8 +38,10 @@ def _of_generation(parameters: Parameters) -> Iterator[str]:
 def _of_judging(parameters: Parameters) -> Iterator[str]:
     judges = {name: judge for name, judge in parameters.judge if isinstance(judge, Judge)}
     for name, judge in judges.items():
-        if judge.model is not None and judge.kind in ("classifier", "none"):
+        if judge.model is not None and not judge.asks_an_llm:
             yield f"judge.{name}.model: the kind is {judge.kind}"
+        if judge.server is not None and not judge.asks_an_llm:
+            yield f"judge.{name}.server: the kind is {judge.kind}"
         if judge.temperature is not None and judge.kind != "rubric":
             yield f"judge.{name}.temperature: the kind is {judge.kind}"
     kinds = {judge.kind for judge in judges.values()}

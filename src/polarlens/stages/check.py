@@ -1,11 +1,11 @@
 """Validate all of params.yaml before any work starts."""
 
-from pathlib import Path
-
 from polarlens import params
+from polarlens.configuration.needs import needs_of
 from polarlens.configuration.profiles import profile_faults
 from polarlens.configuration.schema import Parameters
 from polarlens.configuration.unused import unused_parameters
+from polarlens.files import write_json, write_text
 
 
 def main() -> None:
@@ -15,6 +15,6 @@ def main() -> None:
         raise params.invalid(faults)
     for unused in unused_parameters(parameters, written):
         print(f"No effect with these settings: {unused}")
+    write_json([need.model_dump() for need in needs_of(parameters)], "data/needs.json")
     # Every stage follows this file. It never changes, so a new value reruns only its readers.
-    Path("data").mkdir(exist_ok=True)
-    Path("data/params.checked").write_bytes(b"params.yaml is valid\n")
+    write_text("params.yaml is valid\n", "data/params.checked")

@@ -6,7 +6,7 @@ from polarlens import params
 from polarlens.corpus import polar
 from polarlens.corpus.own import own_corpus
 from polarlens.corpus.settings import OWN_CORPORA, Corpus
-from polarlens.files import write_table
+from polarlens.files import replacing, write_table
 
 
 def main(language: str) -> None:
@@ -16,8 +16,8 @@ def main(language: str) -> None:
             write_table(posts, folder / f"{part}.csv")
         return
     sample = params.read("corpus", Corpus).source == "sample"
-    folder.mkdir(parents=True, exist_ok=True)
     for part in ("train", "dev", "test"):
         name = f"{part}/{language}.csv"
         content = Path("data/sample", name).read_bytes() if sample else polar.POLAR.get(name)
-        (folder / f"{part}.csv").write_bytes(content)
+        with replacing(folder / f"{part}.csv") as file:
+            file.write(content)

@@ -1,11 +1,10 @@
 """Write the report: one offline page, and its tables as Markdown and LaTeX."""
 
-from pathlib import Path
-
 from polarlens import params
 from polarlens.corpus.labels import POLARIZATION
 from polarlens.corpus.settings import Corpus
 from polarlens.evaluation.entries import SAMPLE_WARNING, read_entries
+from polarlens.files import write_text
 from polarlens.lexicon.settings import Lexicon
 from polarlens.report.calibration import calibration
 from polarlens.report.comparisons import comparisons
@@ -39,7 +38,5 @@ def main() -> None:
     ]
     if params.read("corpus", Corpus).source == "sample":
         notes.insert(0, SAMPLE_WARNING)
-    Path("reports").mkdir(exist_ok=True)
     for suffix, render in FORMATS.items():
-        text = render("polarlens report", notes, sections)
-        Path(f"reports/report.{suffix}").write_text(text, encoding="utf-8", newline="\n")
+        write_text(render("polarlens report", notes, sections), f"reports/report.{suffix}")
