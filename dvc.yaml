@@ -147,6 +147,8 @@ stages:
         - src/polarlens/corpus/labels.py
         - src/polarlens/corpus/normalize.py
         - src/polarlens/corpus/parts.py
+        - src/polarlens/detector/gathering.py
+        - src/polarlens/detector/reading.py
         - src/polarlens/detector/settings.py
         - src/polarlens/errors.py
         - src/polarlens/files.py
@@ -186,6 +188,7 @@ stages:
         - src/polarlens/detector/objective.py
         - src/polarlens/detector/settings.py
         - src/polarlens/errors.py
+        - src/polarlens/evaluation/decisions.py
         - src/polarlens/files.py
         - src/polarlens/hardware.py
         - src/polarlens/lexicon/blind.py
@@ -232,6 +235,7 @@ stages:
         - src/polarlens/detector/model.py
         - src/polarlens/detector/ngrams.py
         - src/polarlens/detector/objective.py
+        - src/polarlens/detector/reading.py
         - src/polarlens/detector/settings.py
         - src/polarlens/errors.py
         - src/polarlens/evaluation/decisions.py
@@ -270,6 +274,7 @@ stages:
         - src/polarlens/detector/model.py
         - src/polarlens/detector/ngrams.py
         - src/polarlens/detector/objective.py
+        - src/polarlens/detector/reading.py
         - src/polarlens/errors.py
         - src/polarlens/evaluation/decisions.py
         - src/polarlens/files.py

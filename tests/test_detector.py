@@ -144,7 +144,12 @@ def test_the_blend_calibrates_and_ignores_a_member_that_knows_nothing():
     log_odds = np.stack([3 * true + 2, random.normal(size=true.shape)], axis=-1)
     blend = fit_blend(log_odds, known, label_rates(known))
     assert blend.weights == pytest.approx(np.array([[1 / 3, 0]] * 2), abs=0.07)
-    assert np.abs(blend.probabilities(log_odds) - expit(true).cumprod(axis=1)).mean() < 0.02
+    assert (
+        np.abs(
+            blend.probabilities(log_odds, list(posts)).values - expit(true).cumprod(axis=1)
+        ).mean()
+        < 0.02
+    )
 
 
 def test_thresholds_without_gold_come_close_to_the_best_with_it():

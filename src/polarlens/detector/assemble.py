@@ -8,6 +8,7 @@ from polarlens.detector.cuts import choose_thresholds
 from polarlens.detector.model import Detector, member_log_odds
 from polarlens.detector.ngrams import fit_ngrams
 from polarlens.detector.objective import known_labels, label_rates
+from polarlens.detector.reading import Reading
 
 
 def assemble(
@@ -20,10 +21,11 @@ def assemble(
     """The detector, and its probabilities for the held-out posts by id."""
     labels = next(iter(encoders.values())).labels
     ngrams = fit_ngrams(train, labels)
-    log_odds = member_log_odds(encoders.values(), ngrams, held_out["text"].tolist(), lowercase)
+    reading = Reading(lowercase)
+    log_odds = member_log_odds(encoders.values(), ngrams, held_out["text"].map(reading).tolist())
     known = known_labels(pd.concat([train, held_out], ignore_index=True), labels)
     blend = fit_blend(log_odds, known_labels(held_out, labels), label_rates(known))
-    probabilities = pd.DataFrame(blend.probabilities(log_odds), held_out["id"], labels)
+    probabilities = blend.probabilities(log_odds, labels).set_index(held_out["id"])
     never_seen = {label: 1.0 for label in labels if not known[label].any()}
     thresholds = choose_thresholds(probabilities) | never_seen
-    return Detector(language, encoders, ngrams, blend, thresholds, lowercase), probabilities
+    return Detector(language, encoders, ngrams, blend, thresholds, reading), probabilities

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import brentq, minimize
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from polarlens.corpus.labels import SUBTASKS
+from polarlens.corpus.labels import LABELS, POLARIZATION, SUBTASKS
+from polarlens.evaluation.decisions import gated
 
 Floats = NDArray[np.float64]
 
@@ -26,17 +27,19 @@ class Blend:
     weights: Floats  # labels by members
     intercepts: Floats
 
-    def probabilities(self, log_odds: Floats) -> Floats:
-        """P(polarized) in the first column; P(polarized) x P(label given polarized) in the rest."""
-        probabilities: Floats = expit((log_odds * self.weights).sum(-1) + self.intercepts)
-        probabilities[:, 1:] *= probabilities[:, :1]
+    def probabilities(self, log_odds: Floats, labels: list[str]) -> pd.DataFrame:
+        """That of a gated label is P(polarized) x P(label given polarized)."""
+        blended = (log_odds * self.weights).sum(-1) + self.intercepts
+        probabilities = pd.DataFrame(expit(blended), columns=labels)
+        for label in gated(labels):
+            probabilities[label] *= probabilities[POLARIZATION]
         return probabilities
 
 
 def fit_blend(log_odds: Floats, known: pd.DataFrame, rates: pd.Series) -> Blend:
     """`known` has the held-out posts' labels; `rates` has each label's rate in all posts."""
     weights = np.empty(log_odds.shape[1:])
-    for labels in SUBTASKS.values():
+    for labels in [*SUBTASKS.values(), known.columns.difference(LABELS)]:
         if (columns := known.columns.isin(labels)).any():
             weights[columns] = _fit_weights(log_odds[:, columns], known.to_numpy()[:, columns])
     blended = pd.DataFrame((log_odds * weights).sum(-1), known.index, known.columns)
@@ -62,5 +65,7 @@ def _fit_weights(log_odds: Floats, gold: Floats) -> Floats:
 
 def _intercept(blended: pd.Series, rate: float) -> float:
     """Makes the mean probability the label's rate, which all posts tell better than a fifth."""
+    if blended.empty:
+        return float(logit(rate))
     reach = blended.abs().max() + 30
     return float(brentq(lambda shift: expit(blended + shift).mean() - rate, -reach, reach))

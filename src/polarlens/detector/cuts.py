@@ -9,18 +9,23 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from polarlens.corpus.labels import POLARIZATION
+from polarlens.evaluation.decisions import gated
 
 GRID = np.arange(1, 200) / 200
 
 
 def choose_thresholds(probabilities: pd.DataFrame) -> dict[str, float]:
-    polarized = probabilities[[POLARIZATION]].to_numpy()
-    flagged = polarized >= GRID
-    cut = _best(_expected_f1(polarized, flagged) + _expected_f1(1 - polarized, ~flagged))
-    thresholds = {POLARIZATION: cut}
-    for label in probabilities.columns.drop(POLARIZATION):
+    """Polarization, if there, comes before its gated labels."""
+    thresholds: dict[str, float] = {}
+    for label in probabilities:
         chance = probabilities[[label]].to_numpy()
-        thresholds[label] = _best(_expected_f1(chance, (chance >= GRID) & (polarized >= cut)))
+        flagged = chance >= GRID
+        if label in gated(probabilities.columns):
+            flagged &= probabilities[[POLARIZATION]].to_numpy() >= thresholds[POLARIZATION]
+        f1 = _expected_f1(chance, flagged)
+        if label == POLARIZATION:  # the task scores both of its classes
+            f1 += _expected_f1(1 - chance, ~flagged)
+        thresholds[label] = _best(f1)
     return thresholds
 
 

@@ -29,7 +29,8 @@ def train_encoder(
     """The encoder, and the mean loss of each epoch. `posts` has a `weight` column."""
     known = known_labels(posts, labels)
     weights = importance(known, posts["weight"], BALANCE)
-    weights[POLARIZATION] *= POLARIZATION_WEIGHT
+    if POLARIZATION in weights:
+        weights[POLARIZATION] *= POLARIZATION_WEIGHT
     targets = known.fillna(0)
     set_seed(seed)
     encoder = start_classifier(tuning, labels, posts["text"])

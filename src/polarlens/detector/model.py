@@ -14,10 +14,11 @@ from polarlens.classifier.model import Classifier
 from polarlens.corpus.normalize import normalize
 from polarlens.detector.blend import Blend, Floats
 from polarlens.detector.ngrams import Ngrams
+from polarlens.detector.reading import Reading
 from polarlens.evaluation.decisions import decide
 from polarlens.files import read_manifest, write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Detector:
     ngrams: Ngrams
     blend: Blend
     thresholds: dict[str, float]
-    lowercase: bool
+    reading: Reading
 
     def predict(self, texts: Iterable[str]) -> pd.DataFrame:
         """A row per text: for each label a 0/1 column, and its probability as `p_<label>`."""
@@ -38,8 +39,9 @@ class Detector:
         posts = [normalize(text) for text in ([texts] if isinstance(texts, str) else texts)]
         if not posts:
             return pd.DataFrame(columns=list(self.thresholds), dtype=float)
-        log_odds = member_log_odds(self.encoders.values(), self.ngrams, posts, self.lowercase)
-        return pd.DataFrame(self.blend.probabilities(log_odds), columns=list(self.thresholds))
+        read = [self.reading(post) for post in posts]
+        log_odds = member_log_odds(self.encoders.values(), self.ngrams, read)
+        return self.blend.probabilities(log_odds, list(self.thresholds))
 
     def save(self, folder: Path) -> None:
         (folder / "detector.json").unlink(missing_ok=True)
@@ -49,7 +51,7 @@ class Detector:
         record = {
             "format_version": FORMAT_VERSION,
             "language": self.language,
-            "lowercase": self.lowercase,
+            **vars(self.reading),
             "encoders": list(self.encoders),
             "thresholds": self.thresholds,
             "blend": {name: values.tolist() for name, values in vars(self.blend).items()},
@@ -66,14 +68,11 @@ class Detector:
             Ngrams(**load_file(folder / "ngrams.safetensors")),
             Blend(**{name: np.array(values) for name, values in record["blend"].items()}),
             record["thresholds"],
-            record["lowercase"],
+            Reading(record["lowercase"], record.get("bare", False)),  # format 1 read them all
         )
 
 
-def member_log_odds(
-    encoders: Iterable[Classifier], ngrams: Ngrams, posts: Sequence[str], lowercase: bool
-) -> Floats:
+def member_log_odds(encoders: Iterable[Classifier], ngrams: Ngrams, posts: Sequence[str]) -> Floats:
     """The blend has two members: the mean of the encoders, and the n-grams."""
-    posts = [post.lower() for post in posts] if lowercase else posts
     encoded = np.mean([encoder.predict_logits(posts).numpy() for encoder in encoders], axis=0)
     return np.stack([encoded, ngrams.logits(posts)], axis=-1)

@@ -1,15 +1,17 @@
-"""What a detector's members learn: P(polarized), and P(label given polarized) for the rest."""
+"""What a detector's members learn: P(polarized), and P(label given polarized) for its kinds."""
 
 import pandas as pd
 
 from polarlens.corpus.labels import POLARIZATION
+from polarlens.evaluation.decisions import gated
 
 
 def known_labels(posts: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
     """The labels, NaN where a post says nothing about them: a type or manifestation of a post
-    that is not polarized, or one that its corpus lacks."""
+    that is not polarized, or a label that was left blank."""
     known = posts.reindex(columns=labels).astype(float)
-    known.loc[posts[POLARIZATION] == 0, known.columns != POLARIZATION] = float("nan")
+    for label in gated(labels):
+        known[label] = known[label].where(known[POLARIZATION] == 1)
     return known
 
 
@@ -23,5 +25,6 @@ def importance(known: pd.DataFrame, post_weights: pd.Series, balance: float) -> 
     with 0, as they come. A post's own weight applies to polarization alone."""
     rates = label_rates(known)
     weights = known * (0.5 / rates) ** balance + (1 - known) * (0.5 / (1 - rates)) ** balance
-    weights[POLARIZATION] *= post_weights
+    if POLARIZATION in weights:
+        weights[POLARIZATION] *= post_weights
     return weights.fillna(0)

@@ -1,17 +1,25 @@
 """From probabilities to yes and no."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from polarlens.corpus.labels import POLARIZATION
+from polarlens.corpus.labels import MANIFESTATIONS, POLARIZATION, TYPES
 from polarlens.errors import PolarlensError
 
 
+def gated(labels: Collection[str]) -> list[str]:
+    """Those that only a polarized post can have. A user's other labels stand alone."""
+    kinds = [*TYPES, *MANIFESTATIONS] if POLARIZATION in labels else []
+    return [label for label in labels if label in kinds]
+
+
 def decide(probabilities: pd.DataFrame, thresholds: Mapping[str, float]) -> pd.DataFrame:
-    """0/1 for each label with a threshold. A post judged not polarized has no other label."""
+    """0/1 for each label with a threshold. A post judged not polarized has no gated label."""
     decisions = (probabilities[list(thresholds)] >= pd.Series(thresholds)).astype(int)
-    return decisions.mul(decisions.get(POLARIZATION, 1), axis="index")
+    for label in gated(thresholds):
+        decisions[label] *= decisions[POLARIZATION]
+    return decisions
 
 
 def refuse_one_class(decisions: pd.DataFrame, name: str) -> None:

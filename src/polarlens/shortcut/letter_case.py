@@ -16,4 +16,6 @@ def case_misleads(posts: pd.DataFrame) -> bool:
     has_capital = texts != texts.map(str.lower)
     if has_capital.mean() < MIN_SHARE_WITH_CAPITALS:
         return True
-    return not has_capital.all() and abs(has_capital.corr(posts[POLARIZATION])) > MAX_CORRELATION
+    if has_capital.all() or POLARIZATION not in posts:
+        return False
+    return bool(abs(has_capital.corr(posts[POLARIZATION])) > MAX_CORRELATION)
