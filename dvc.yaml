@@ -227,16 +227,21 @@ stages:
         - src/polarlens/corpus/normalize.py
         - src/polarlens/corpus/parts.py
         - src/polarlens/corpus/polar.py
+        - src/polarlens/corpus/posts.py
         - src/polarlens/corpus/settings.py
         - src/polarlens/detector/assemble.py
         - src/polarlens/detector/blend.py
         - src/polarlens/detector/card.py
         - src/polarlens/detector/cuts.py
+        - src/polarlens/detector/languages.py
+        - src/polarlens/detector/members.py
         - src/polarlens/detector/model.py
         - src/polarlens/detector/ngrams.py
         - src/polarlens/detector/objective.py
         - src/polarlens/detector/reading.py
+        - src/polarlens/detector/serving.py
         - src/polarlens/detector/settings.py
+        - src/polarlens/detector/status.py
         - src/polarlens/errors.py
         - src/polarlens/evaluation/decisions.py
         - src/polarlens/evaluation/f1.py
@@ -244,13 +249,21 @@ stages:
         - src/polarlens/evaluation/scores.py
         - src/polarlens/files.py
         - src/polarlens/hardware.py
+        - src/polarlens/lexicon/blind.py
+        - src/polarlens/lexicon/content.py
+        - src/polarlens/lexicon/masking.py
+        - src/polarlens/lexicon/pmi.py
+        - src/polarlens/lexicon/settings.py
         - src/polarlens/lexicon/terms.py
         - src/polarlens/params.py
         - src/polarlens/pretrained.py
+        - src/polarlens/shortcut/remedies.py
         - src/polarlens/training/settings.py
       params:
         - corpus
+        - lexicon
         - profiles.${profile}.corpus
+        - profiles.${profile}.lexicon
       outs:
         - models/detector/${item}
         - metrics/detectors/${item}.json: {cache: false}
@@ -270,11 +283,16 @@ stages:
         - src/polarlens/corpus/labels.py
         - src/polarlens/corpus/normalize.py
         - src/polarlens/corpus/parts.py
+        - src/polarlens/corpus/posts.py
         - src/polarlens/detector/blend.py
+        - src/polarlens/detector/languages.py
+        - src/polarlens/detector/members.py
         - src/polarlens/detector/model.py
         - src/polarlens/detector/ngrams.py
         - src/polarlens/detector/objective.py
         - src/polarlens/detector/reading.py
+        - src/polarlens/detector/serving.py
+        - src/polarlens/detector/status.py
         - src/polarlens/errors.py
         - src/polarlens/evaluation/decisions.py
         - src/polarlens/files.py

@@ -22,6 +22,7 @@ from polarlens.detector.objective import importance, known_labels, label_rates
 from polarlens.errors import PolarlensError
 from polarlens.evaluation.decisions import decide
 from polarlens.evaluation.f1 import macro_f1
+from polarlens.lexicon.settings import Lexicon
 from polarlens.training.settings import Tuning
 from project import run
 
@@ -38,9 +39,14 @@ TUNING = {
 
 
 def build(model, posts, labels):
-    train, held_out = posts.drop(posts.index[::4]).assign(weight=1.0), posts.iloc[::4]
+    train, held_out = (
+        posts.drop(posts.index[::4]).assign(weight=1.0, model_written=False),
+        posts.iloc[::4],
+    )
     encoder, _ = train_encoder(train, labels, Tuning(model=model, **TUNING), 0)
-    return assemble("eng", {"tiny": encoder}, train, held_out, lowercase=True)[0]
+    return assemble(
+        "eng", {"tiny": encoder}, train, held_out, True, Lexicon(threshold=0.75, min_count=4)
+    )[0]
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +56,7 @@ def detector(tiny_encoder, sample):
 
 def test_it_gives_all_twelve_labels_and_a_calm_post_has_none(detector, sample):
     verdicts = detector.predict(sample["text"])
-    assert list(verdicts) == [*LABELS, *(f"p_{label}" for label in LABELS)]
+    assert list(verdicts) == ["status", *LABELS, *(f"p_{label}" for label in LABELS)]
     assert macro_f1(sample[["polarization"]], verdicts[["polarization"]]) > 0.85
     assert macro_f1(sample[TYPES], verdicts[TYPES]) > 0.45
     assert not verdicts.loc[verdicts["polarization"] == 0, LABELS].any(axis=None)
@@ -60,7 +66,7 @@ def test_it_gives_all_twelve_labels_and_a_calm_post_has_none(detector, sample):
 def test_it_normalizes_and_takes_any_text(detector):
     raw, normal = detector.predict(["@bob lies https://x.example"]), "@USER lies HTTPURL"
     assert raw.equals(detector.predict(normal))
-    assert detector.predict(["", "中文", "x" * 5000]).notna().all(axis=None)
+    assert detector.probabilities(["", "中文", "x" * 5000]).notna().all(axis=None)
     assert list(detector.predict([])) == list(raw)
 
 
@@ -91,7 +97,7 @@ LOAD = """
 import socket, sys
 socket.socket.connect = None
 from polarlens.detector.model import Detector
-print(Detector.load("moved").predict(sys.argv[1:]).to_json(double_precision=15))
+print(Detector.load("moved").probabilities(sys.argv[1:]).to_json(double_precision=15))
 """
 
 
@@ -104,7 +110,9 @@ def test_the_folder_loads_alone_offline_and_without_pickle(tmp_path, tiny_encode
     folder = (tmp_path / "saved").rename(tmp_path / "moved")
     assert {path.suffix for path in folder.rglob("*.*")} == {".json", ".safetensors"}
     reloaded = json.loads(run(tmp_path, sys.executable, "-c", LOAD, *texts).splitlines()[-1])
-    assert pd.DataFrame(reloaded).to_numpy() == pytest.approx(detector.predict(texts).to_numpy())
+    assert pd.DataFrame(reloaded).to_numpy() == pytest.approx(
+        detector.probabilities(texts).to_numpy()
+    )
 
 
 def test_another_folder_is_refused(tmp_path):

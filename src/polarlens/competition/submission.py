@@ -7,6 +7,7 @@ import pandas as pd
 
 from polarlens.competition.tables import UNKNOWN_LANGUAGE, Tables
 from polarlens.errors import PolarlensError
+from polarlens.evaluation.decisions import decide
 from polarlens.evaluation.join import require_same_ids
 from polarlens.evaluation.scores import subtasks_in
 from polarlens.files import replacing
@@ -39,7 +40,7 @@ def detect_labels(posts: dict[str, pd.Series], model: Path) -> Tables:
         detector = Detector.load(model if (model / "detector.json").exists() else model / language)
         if detector.language != language:
             raise PolarlensError(f"{model} is for {detector.language}, but posts are in {language}")
-        verdicts = detector.predict(texts).set_index(texts.index)
+        verdicts = decide(detector.probabilities(texts), detector.thresholds).set_index(texts.index)
         for subtask, labels in subtasks_in(verdicts).items():
             predictions[language, subtask] = verdicts[labels]
     return predictions

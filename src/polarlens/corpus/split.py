@@ -3,8 +3,18 @@
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from polarlens.corpus.labels import POLARIZATION
+from polarlens.corpus.labels import LABELS, POLARIZATION
+from polarlens.corpus.normalize import normalize
 from polarlens.corpus.settings import Split
+
+# An empty cell would read back as missing, and a decoder needs at least one token.
+EMPTY_POST = "."
+
+
+def normalized(posts: pd.DataFrame) -> pd.DataFrame:
+    """Their ids, labels and normalized texts."""
+    texts = posts["text"].fillna("").map(normalize).replace("", EMPTY_POST)
+    return posts.filter(["id", "text", *LABELS]).assign(text=texts)
 
 
 def split_posts(posts: pd.DataFrame, settings: Split) -> dict[str, pd.DataFrame]:

@@ -3,9 +3,31 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from jinja2 import StrictUndefined, Template
 
+from polarlens.corpus import polar
+from polarlens.detector.model import Detector
+from polarlens.detector.settings import Plan
 from polarlens.files import write_text
+
+
+def describe(detector: Detector, plan: Plan, train: pd.DataFrame, source: str) -> dict[str, Any]:
+    """What a card says besides the scores."""
+    made = train["model_written"]
+    return {
+        "language": detector.language,
+        "models": [tuning.model for tuning in plan.encoders.values()],
+        "seeds": plan.seeds,
+        "max_length": min(tuning.max_length for tuning in plan.encoders.values()),
+        "remedy": plan.remedy,
+        "lowercase": plan.lowercase,
+        "source": source,
+        "training_posts": train.loc[~made, "corpus"].value_counts(sort=False).to_dict(),
+        "contrast_posts": int(made.sum()),
+        "own_corpora": sorted(set(train["corpus"]) - set(polar.languages())),
+        "thresholds": detector.thresholds,
+    }
 
 
 def write_card(record: dict[str, Any], folder: Path) -> None:

@@ -1,24 +1,32 @@
 """A detector, and the folder that holds all of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+import emoji
 import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file, save_file
 
 from polarlens.classifier.folder import load_classifier, save_classifier
 from polarlens.classifier.model import Classifier
-from polarlens.corpus.normalize import normalize
-from polarlens.detector.blend import Blend, Floats
+from polarlens.corpus.posts import MAX_CHARACTERS, as_in_polar, is_deleted
+from polarlens.detector.blend import Blend
+from polarlens.detector.languages import is_foreign
+from polarlens.detector.members import member_log_odds
 from polarlens.detector.ngrams import Ngrams
 from polarlens.detector.reading import Reading
+from polarlens.detector.serving import MLMODEL
+from polarlens.detector.status import HAS_SCORE, Status
 from polarlens.evaluation.decisions import decide
-from polarlens.files import read_manifest, write_json
+from polarlens.files import read_manifest, write_json, write_text
+from polarlens.lexicon.terms import words
 
 FORMAT_VERSION = 2
+# What a folder of format 1 does not say.
+_IN_FORMAT_1: dict[str, Any] = {"bare": False, "written_in": [], "lexicon": []}
 
 
 @dataclass(frozen=True)
@@ -29,50 +37,93 @@ class Detector:
     blend: Blend
     thresholds: dict[str, float]
     reading: Reading
+    written_in: list[str]  # the languages of its training posts; empty for any
+    lexicon: list[str]
 
-    def predict(self, texts: Iterable[str]) -> pd.DataFrame:
-        """A row per text: for each label a 0/1 column, and its probability as `p_<label>`."""
-        probabilities = self.probabilities(texts)
-        return decide(probabilities, self.thresholds).join(probabilities.add_prefix("p_"))
+    def predict(self, texts: Iterable[str | None], any_language: bool = False) -> pd.DataFrame:
+        """A row per text: its `status`, and for each label a 0/1 column and `p_<label>`.
+
+        The labels are missing where the status is neither scored nor shortened.
+        """
+        raw = _as_texts(texts)
+        posts = list(map(as_in_polar, raw))
+        pairs = zip(raw, posts, strict=True)
+        status = pd.Series([self._status(*pair, any_language) for pair in pairs], dtype=str)
+        rows = status.index[status.isin(HAS_SCORE)]
+        probabilities = self._probabilities([posts[row] for row in rows]).set_index(rows)
+        decisions = decide(probabilities, self.thresholds).astype("Int64")
+        return status.to_frame("status").join(decisions).join(probabilities.add_prefix("p_"))
 
     def probabilities(self, texts: Iterable[str]) -> pd.DataFrame:
-        posts = [normalize(text) for text in ([texts] if isinstance(texts, str) else texts)]
+        """Of every text, whatever its status."""
+        return self._probabilities(list(map(as_in_polar, _as_texts(texts))))
+
+    def _probabilities(self, posts: list[str]) -> pd.DataFrame:
         if not posts:
             return pd.DataFrame(columns=list(self.thresholds), dtype=float)
         read = [self.reading(post) for post in posts]
         log_odds = member_log_odds(self.encoders.values(), self.ngrams, read)
         return self.blend.probabilities(log_odds, list(self.thresholds))
 
+    def _status(self, raw: str, post: str, any_language: bool) -> Status:
+        bare = Reading(lowercase=False)(post)
+        if is_deleted(raw):
+            return Status.DELETED
+        if not words(bare):
+            return Status.EMPTY
+        languages = [] if any_language else self.written_in
+        if is_foreign(bare if raw.isascii() else _without_emoji(raw), languages):
+            return Status.OTHER_LANGUAGE
+        too_long = len(raw) > MAX_CHARACTERS or self._overflows(self.reading(post))
+        return Status.SHORTENED if too_long else Status.SCORED
+
+    def _overflows(self, post: str) -> bool:
+        return any(
+            # A token is at least a byte, which spares most posts a second tokenizing.
+            len(post.encode()) + 4 > encoder.max_length
+            and len(encoder.tokenizer.encode(post, verbose=False)) > encoder.max_length
+            for encoder in self.encoders.values()
+        )
+
     def save(self, folder: Path) -> None:
         (folder / "detector.json").unlink(missing_ok=True)
         for name, encoder in self.encoders.items():
             save_classifier(encoder, folder / "encoders" / name)
         save_file(vars(self.ngrams), folder / "ngrams.safetensors")
+        write_text(MLMODEL, folder / "MLmodel")
         record = {
             "format_version": FORMAT_VERSION,
             "language": self.language,
             **vars(self.reading),
+            "written_in": self.written_in,
             "encoders": list(self.encoders),
             "thresholds": self.thresholds,
             "blend": {name: values.tolist() for name, values in vars(self.blend).items()},
+            "lexicon": self.lexicon,
         }
         write_json(record, folder / "detector.json")
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         folder = Path(folder)
-        record = read_manifest(folder, "detector", FORMAT_VERSION)
+        record = _IN_FORMAT_1 | read_manifest(folder, "detector", FORMAT_VERSION)
         return cls(
             record["language"],
             {name: load_classifier(folder / "encoders" / name) for name in record["encoders"]},
             Ngrams(**load_file(folder / "ngrams.safetensors")),
             Blend(**{name: np.array(values) for name, values in record["blend"].items()}),
             record["thresholds"],
-            Reading(record["lowercase"], record.get("bare", False)),  # format 1 read them all
+            Reading(record["lowercase"], record["bare"]),
+            record["written_in"],
+            record["lexicon"],
         )
 
 
-def member_log_odds(encoders: Iterable[Classifier], ngrams: Ngrams, posts: Sequence[str]) -> Floats:
-    """The blend has two members: the mean of the encoders, and the n-grams."""
-    encoded = np.mean([encoder.predict_logits(posts).numpy() for encoder in encoders], axis=0)
-    return np.stack([encoded, ngrams.logits(posts)], axis=-1)
+def _without_emoji(raw: str) -> str:
+    """Their English names are no sign of a post's language."""
+    return Reading(lowercase=False)(as_in_polar(emoji.replace_emoji(raw[:MAX_CHARACTERS], " ")))
+
+
+def _as_texts(texts: Iterable[str | None]) -> list[str]:
+    several = [texts] if isinstance(texts, str) else texts
+    return ["" if pd.isna(text) else str(text) for text in several]

@@ -1,0 +1,32 @@
+"""What makes a detector's folder an MLflow model. It needs neither MLflow nor pickle."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+MLMODEL = f"""\
+flavors:
+  python_function:
+    loader_module: {__name__}
+signature:
+  inputs: '[{{"type": "string", "required": true}}]'
+  outputs: null
+"""
+
+
+@dataclass(frozen=True)
+class _Served:
+    detector: Any
+
+    def predict(self, posts: pd.DataFrame) -> pd.DataFrame:
+        verdicts = self.detector.predict(posts.iloc[:, 0])
+        # JSON has null, but no NaN.
+        return verdicts.astype(object).where(verdicts.notna(), None)
+
+
+def _load_pyfunc(folder: str) -> _Served:
+    """MLflow calls it by this name."""
+    from polarlens.detector.model import Detector  # which imports this file
+
+    return _Served(Detector.load(folder))
