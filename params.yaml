@@ -223,7 +223,7 @@ detector:
       head_boost: 10.0
     multilingual_small:
       model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-      epochs: 5
+      epochs: 3
       learning_rate: 1.5e-4
       batch_size: 32
       accumulation: 1
