@@ -8,6 +8,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 RUN := env
 PYTEST := $(RUN) OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 INSTALLED := $(VENV)/.installed
+FOR_TESTS := $(VENV)/.installed-for-tests
 
 .PHONY: install vllm repro detector demo ablate shortcut track mlflow test quick lint
 
@@ -15,7 +16,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(RUN) python -m pip install --quiet --editable '.[dev]'
+	$(RUN) python -m pip install --quiet --editable '.[pipeline,dev]'
 	touch $@
 
 vllm: .venv-vllm/.installed
@@ -49,10 +50,14 @@ mlflow: install
 	$(RUN) mlflow ui --host 127.0.0.1 --port $(or $(PORT),5000) \
 		--backend-store-uri 'sqlite:///$(CURDIR)/mlflow/mlflow.db'
 
-test: install
+$(FOR_TESTS): $(INSTALLED)
+	$(RUN) python -m pip install --quiet --editable '.[pipeline,dev,peers,ray]'
+	touch $@
+
+test: $(FOR_TESTS)
 	$(PYTEST)
 
-quick: install
+quick: $(FOR_TESTS)
 	$(PYTEST) -m 'not slow'
 
 lint: install

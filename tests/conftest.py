@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from polarlens.corpus.normalize import normalize
 from polarlens.files import read_table
-from project import PROJECT
+from project import PROJECT, polarlens
 
 os.environ |= {"DVC_NO_ANALYTICS": "1", "MLFLOW_DISABLE_TELEMETRY": "true"}
 for inherited in ("MLFLOW_TRACKING_URI", "DVC_ROOT"):
@@ -65,3 +65,10 @@ def tiny_bertweet(tmp_path_factory):
     import tiny_models
 
     return tiny_models.bertweet(tmp_path_factory.mktemp("bertweet"))
+
+
+@pytest.fixture(scope="session")
+def detector_folder(tmp_path_factory, tiny_encoder):
+    folder, posts = tmp_path_factory.mktemp("detector"), PROJECT / "data/sample/train/eng.csv"
+    polarlens("train", posts, "-o", folder, "--encoder", tiny_encoder, "--learning-rate", 2e-3)
+    return folder

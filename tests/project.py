@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from polarlens.cli import app
 from scratch import copy_project
 
 PROJECT = Path(__file__).resolve().parents[1]
@@ -56,6 +57,11 @@ def run(folder, *command, check=True):
     )
     assert (result.returncode == 0) == check, result.stdout[-4000:]
     return result.stdout
+
+
+def polarlens(*arguments):
+    """In this process, so that its errors are raised."""
+    app(list(map(str, arguments)), standalone_mode=False)
 
 
 def commit(folder):

@@ -69,7 +69,7 @@ def test_every_prompt_and_table_in_the_source_is_a_dependency(stages):
     declared = {d.def_path for group in stages.values() for stage in group for d in stage.deps}
     files = [path for path in (SOURCE / "polarlens").rglob("*.*") if path.stat().st_size]
     resources = {p.relative_to(PROJECT).as_posix() for p in files if ".py" not in p.suffix}
-    assert resources and resources <= declared
+    assert resources - declared == {"src/polarlens/standalone/defaults.yaml"}
 
 
 @pytest.mark.parametrize("name", ENTRY_POINTS)

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from itertools import product
+from pathlib import Path
 
 import pytest
 import requests
@@ -11,11 +12,14 @@ from mlflow import MlflowClient
 from moto.server import ThreadedMotoServer
 
 from fake_server import serving
+from polarlens import params
+from polarlens.corpus.download import Publication
 from polarlens.detector.model import Detector
 from polarlens.errors import PolarlensError
 from polarlens.files import read_json, read_table, write_table
 from polarlens.stages import evaluate
-from project import REMOVE, SMALL_LLM, commit, run, set_params, stages_run, tiny_project
+from polarlens.standalone.build import Defaults
+from project import REMOVE, SMALL_LLM, commit, polarlens, run, set_params, stages_run, tiny_project
 
 pytestmark = pytest.mark.slow
 
@@ -187,8 +191,17 @@ def test_a_detector_needs_no_llm_and_its_submission_scores_as_reported(project, 
     ]
     assert len(rows) == 6
     for language, subtask, f1 in rows:
-        # In bf16, other neighbours in a batch can tip a post that lies on a threshold.
-        assert float(f1) == pytest.approx(scores[language][subtask], abs=0.04)
+        assert float(f1) == pytest.approx(scores[language][subtask], abs=1e-4)
+
+
+def test_the_train_command_builds_the_pipelines_detector(project, tmp_path, monkeypatch):
+    monkeypatch.chdir(project)
+    settings = Defaults.model_validate({k: params.resolved()[k] for k in Defaults.model_fields})
+    monkeypatch.setattr(Defaults, "load", lambda: settings)
+    monkeypatch.setattr(Publication, "get", lambda _, name: Path("data/sample", name).read_bytes())
+    polarlens("train", "--polar", "eng", "-o", tmp_path)
+    for name in ("detector.json", "ngrams.safetensors", "encoders/english-42/model.safetensors"):
+        assert (tmp_path / name).read_bytes() == Path("models/detector/eng", name).read_bytes()
 
 
 def test_an_own_corpus_is_one_more_word_and_retrains_nothing_else(project, sample):

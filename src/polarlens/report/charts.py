@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from polarlens.evaluation.statistics import Estimate
 
@@ -72,6 +73,20 @@ def reliability_chart(panels: Mapping[str, Mapping[str, pd.DataFrame]]) -> str:
         for colour, (system, bins) in enumerate(reversed(list(systems.items()))):
             axes.plot(bins["probability"], bins["gold"], f"C{colour}o-", ms=3, label=system)
         axes.legend(frameon=False)
+    return _svg(figure)
+
+
+def time_chart(lines: Mapping[str, pd.DataFrame]) -> str:
+    """Each table has a share and its interval by date. A row of NaN is a gap."""
+    figure = Figure((11, 3.3), layout="constrained")
+    axes = figure.add_subplot()
+    for colour, (name, table) in zip([BLUE, ORANGE], lines.items(), strict=False):
+        share, low, high = table.to_numpy(float).T
+        axes.vlines(table.index, low, high, color=colour, alpha=0.35)
+        axes.plot(table.index, share, "o-", ms=3, color=colour, label=name)
+    axes.set_ylim(0)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return _svg(figure)
 
 

@@ -1,0 +1,246 @@
+"""`predict` and `explain`, and the same detector on Ray and behind MLflow's server."""
+
+import io
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import requests
+from hypothesis import given
+from hypothesis import strategies as st
+
+from polarlens.corpus.labels import LABELS
+from polarlens.corpus.posts import as_in_polar
+from polarlens.detector.model import Detector
+from polarlens.errors import PolarlensError
+from polarlens.files import read_json, write_json
+from polarlens.scoring.cells import as_written, inert
+from polarlens.scoring.explain import explain
+from project import polarlens, run
+
+pytestmark = pytest.mark.usefixtures("workspace")
+HOSTILE, CALM = "Those liars and traitors hate this country", "The library opens at nine on Monday"
+BIN = Path(sys.executable).parent
+
+
+@pytest.fixture(scope="module")
+def detector(detector_folder):
+    return Detector.load(detector_folder)
+
+
+def cells(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+def write_many(sample, count):
+    posts = sample.sample(count, replace=True, random_state=0)[["text"]]
+    posts.assign(id=range(count)).to_csv("posts.csv", index=False)
+
+
+def test_every_post_gets_one_row_in_order_with_its_status(detector_folder, capsys):
+    statuses = {
+        HOSTILE: "scored",
+        "NA": "scored",
+        "": "empty",
+        "@someone https://example.org/a": "empty",
+        "[deleted]": "deleted",
+        "the council met " * 900: "shortened",
+        "Die Regierung hat heute einen neuen Haushalt beschlossen": "other_language",
+        "他们今天在北京开会讨论明年的预算": "other_language",
+    }
+    ids = ["1234567890123456789", "007", "", "", "x", "x", "-5", "1.2E+18"]
+    posts = pd.DataFrame({"id": ids, "body": list(statuses), "status": "live", "p_x": "1"})
+    posts.to_csv("posts.csv", index=False)
+    polarlens("predict", "posts.csv", "--model", detector_folder, "-o", "out.csv")
+    out = cells("out.csv")
+    scores = [*LABELS, *(f"p_{label}" for label in LABELS)]
+    assert list(out) == ["id", "status", *scores, "date", "text", "input_status", "input_p_x"]
+    assert out["id"].tolist() == ids and out["status"].tolist() == list(statuses.values())
+    has_score = out["status"].isin(["scored", "shortened"])
+    assert (out[scores] != "").eq(has_score, axis="index").all(axis=None)
+    assert out["polarization"][0] == "1"
+    assert "text from body, id from id, date from nowhere" in capsys.readouterr().err
+    assert sorted(path.name for path in Path().glob("out*")) == ["out.csv"]
+
+
+def test_a_text_standard_input_and_the_api_agree(detector_folder, detector, capsys, monkeypatch):
+    expected = detector.predict([HOSTILE, CALM])["p_polarization"].round(4).tolist()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(f"{HOSTILE}\n{CALM}\n".encode())))
+    for source in (["--text", HOSTILE, "--text", CALM], []):
+        polarlens("predict", *source, "--model", detector_folder)
+        assert (
+            pd.read_csv(io.StringIO(capsys.readouterr().out))["p_polarization"].tolist() == expected
+        )
+
+
+def test_a_score_does_not_depend_on_a_posts_neighbours(detector, sample):
+    together = detector.probabilities([*sample["text"], "the council met " * 900])
+    alone = pd.concat(detector.probabilities([text]) for text in sample["text"].head(40))
+    assert together.head(40).to_numpy() == pytest.approx(alone.to_numpy(), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    ["https://t.co/x1", "bit.ly/3abc", "@bob", "@bob.bsky.social", "@bob@host.example", "u/bob_1"],
+)
+def test_a_link_or_a_mention_changes_nothing(detector, extra):
+    plain, *added = (
+        detector.predict(t) for t in (HOSTILE, f"{extra} {HOSTILE}", f"{HOSTILE} {extra}")
+    )
+    assert all(map(plain.equals, added)) and "bob" not in as_in_polar(extra)
+
+
+def test_half_an_emoji_and_a_missing_text_are_posts_too(detector):
+    verdicts = detector.predict([f"{HOSTILE}\ud83d", None, float("nan")])
+    assert verdicts["status"].tolist() == ["scored", "empty", "empty"]
+
+
+@given(st.text("=+-@' \t1a"))
+def test_no_cell_is_a_formula_and_every_text_can_be_had_back(text):
+    cell = inert(text)
+    assert as_written(cell) == text
+    assert not cell.lstrip().startswith(("=", "@", "+", "-")) or cell[1:].isdigit()
+
+
+def test_no_cell_of_the_output_is_a_formula(detector_folder):
+    Path("posts.csv").write_text('id,text,=name\n=1+1,"=SUM(1,2) they lie",@home\n')
+    polarlens("predict", "posts.csv", "--model", detector_folder, "-o", "out.csv")
+    (row,) = cells("out.csv").to_dict("records")
+    assert (row["id"], row["text"], row["'=name"]) == ("'=1+1", "'=SUM(1,2) they lie", "'@home")
+
+
+def test_it_replaces_only_its_own_earlier_result(detector_folder):
+    for name in ("posts.csv", "notes.csv"):
+        Path(name).write_text(f"id,text\n1,{CALM}\n")
+    Path("link.csv").symlink_to("posts.csv")
+    for out, message in {
+        "posts.csv": "is an input",
+        "link.csv": "is an input",
+        "notes.csv": "exists",
+    }.items():
+        with pytest.raises(PolarlensError, match=message):
+            polarlens("predict", "posts.csv", "--model", detector_folder, "-o", out)
+        assert Path(out).read_text() == f"id,text\n1,{CALM}\n"
+    for text in (CALM, HOSTILE):
+        polarlens("predict", "--text", text, "--model", detector_folder, "-o", "out.csv")
+    assert cells("out.csv")["text"].tolist() == [HOSTILE]
+
+
+@pytest.mark.slow
+def test_a_killed_run_goes_on_with_each_row_once(detector_folder, sample, monkeypatch):
+    write_many(sample, 6000)
+    command = ["predict", "posts.csv", "--model", detector_folder, "-o"]
+    with subprocess.Popen([BIN / "polarlens", *command, "out.csv"]) as killed:
+        while not Path("out.csv.progress").exists():
+            assert killed.poll() is None
+            time.sleep(0.02)
+        killed.kill()
+    assert not Path("out.csv").exists()
+    with Path("out.csv.partial").open("a") as partial:
+        partial.write('9999,scored,"half a row')
+    for suffix in ("partial", "progress"):
+        shutil.copy(f"out.csv.{suffix}", f"other.csv.{suffix}")
+
+    done, seen, predict = read_json("out.csv.progress")["rows"], [], Detector.predict
+    monkeypatch.setattr(Detector, "predict", lambda *a: seen.extend(a[1]) or predict(*a))
+    polarlens(*command, "out.csv")
+    assert len(seen) == 6000 - done
+    assert cells("out.csv")["id"].tolist() == list(map(str, range(6000)))
+    write_many(sample, 3)
+    polarlens(*command, "other.csv")
+    assert len(cells("other.csv")) == 3
+
+
+def test_a_folder_of_format_1_still_reads_links(detector_folder):
+    folder = shutil.copytree(detector_folder, Path("old"))
+    manifest = read_json(folder / "detector.json")
+    kept = ["language", "lowercase", "encoders", "thresholds", "blend"]
+    write_json({"format_version": 1} | {k: manifest[k] for k in kept}, folder / "detector.json")
+    plain, linked = Detector.load(folder).predict([CALM, f"{CALM} https://t.co/x"])[
+        "p_polarization"
+    ]
+    assert plain == Detector.load(detector_folder).predict(CALM)["p_polarization"][0] != linked
+
+
+def test_explain_gives_each_words_effect_and_the_verdict_without_the_lexicon(
+    detector, detector_folder, capsys
+):
+    term = next(term for term in detector.lexicon if " " not in term)
+    found = explain(detector, f"Monday {term} library")
+    whole, without = detector.probabilities([f"Monday {term} library", "Monday library"])[
+        "polarization"
+    ]
+    assert found.terms == [term] and found.masked.probability == pytest.approx(without)
+    assert found.effects[term] == pytest.approx(whole - without) and whole > without
+    polarlens("explain", f"Monday {term} library", "--model", detector_folder)
+    assert f"Without the lexicon's terms ({term})" in capsys.readouterr().out
+    with pytest.raises(PolarlensError, match="its status is deleted"):
+        explain(detector, "[removed]")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@pytest.mark.slow
+def test_mlflow_serves_the_folder(detector_folder, detector):
+    port, texts = free_port(), [HOSTILE, "[deleted]"]
+    serve = [
+        "models",
+        "serve",
+        "-m",
+        detector_folder,
+        "--env-manager",
+        "local",
+        "--port",
+        str(port),
+    ]
+    path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    server = subprocess.Popen(["mlflow", *serve], env=os.environ | path, start_new_session=True)
+    try:
+        session, reply, deadline = requests.Session(), None, time.monotonic() + 180
+        session.trust_env = False
+        while reply is None:
+            assert server.poll() is None and time.monotonic() < deadline
+            with suppress(requests.ConnectionError):
+                reply = session.post(f"http://127.0.0.1:{port}/invocations", json={"inputs": texts})
+            time.sleep(0.5)
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
+    scored, deleted = json.loads(reply.text, parse_constant=pytest.fail)["predictions"]
+    assert scored == pytest.approx(detector.predict(texts).iloc[0].to_dict())
+    assert (deleted["status"], deleted["p_polarization"]) == ("deleted", None)
+
+
+ON_A_LOCAL_CLUSTER = """
+import subprocess, sys, ray
+cluster = ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=2**28)
+sys.exit(subprocess.call([*sys.argv[1:], "--ray", cluster["gcs_address"]]))
+"""
+
+
+@pytest.mark.slow
+def test_a_ray_cluster_gives_the_same_file(detector_folder, sample, workspace, monkeypatch):
+    # Without this file Ray asks the clouds' metadata addresses, even with usage statistics off.
+    (workspace / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
+    monkeypatch.setenv("HOME", str(workspace))
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # loopback only, on Linux too
+    write_many(sample, 1100)
+    with Path("posts.csv").open("a") as posts:
+        posts.write("[deleted],x\n")
+    command = ["predict", "posts.csv", "--model", detector_folder, "-o"]
+    polarlens(*command, "here.csv")
+    run(workspace, sys.executable, "-c", ON_A_LOCAL_CLUSTER, "polarlens", *command, "there.csv")
+    assert Path("there.csv").read_bytes() == Path("here.csv").read_bytes()
