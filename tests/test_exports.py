@@ -52,6 +52,7 @@ FORMS = {
     "a.jsonl": JSON_LINES,
     "lines.json": JSON_LINES,
     "list.json": "\ufeff" + TABLE.to_json(orient="records", indent=1),
+    "list.jsonl": TABLE.to_json(orient="records"),
     "a.parquet": TABLE.to_parquet(),
     "a.csv.gz": gzip.compress(TABLE.to_csv(index=False).encode()),
     "RC_2026-03.zst": with_long_window(JSON_LINES),

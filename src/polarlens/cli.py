@@ -1,5 +1,6 @@
 """The `polarlens` command. Each command imports what it needs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 
@@ -24,6 +25,8 @@ for command in (train, predict, explain, sample, summarize, score, submit):
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("TQDM_MININTERVAL", "0.5" if sys.stderr.isatty() else "20")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a post's script
     try:
         app()
     except (PolarlensError, OSError) as error:

@@ -61,7 +61,7 @@ def _records(file: Any, path: Path, options: Options) -> Iterator[Record]:
         raise Damage("it is an old or a locked Excel file; save it as xlsx or CSV")
     if suffix in (".csv", ".tsv"):
         return tables.delimited_records(_lines(file, options), options)
-    if suffix in (".jsonl", ".ndjson"):
+    if suffix in (".jsonl", ".ndjson") and not opening.startswith(b"["):
         return json_posts.line_records(_lines(file, options))
     if suffix == ".json" or b"".join(opening.split()).startswith((b'{"', b'[{"')):
         first = opening.splitlines()[0].strip() if opening else b""
