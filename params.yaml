@@ -130,6 +130,21 @@ training:
     keep: best
     patience: 3
     processes: 1
+  hau_unaugmented:  # it has fewer posts, and in as few epochs it can end up predicting one class
+    model: null
+    epochs: null
+    learning_rate: null
+    batch_size: null
+    accumulation: 1
+    warmup: 0.06
+    weight_decay: 0.01
+    freeze_embeddings: null
+    max_length: 128
+    eval_batch_size: 32
+    eval_steps: epoch
+    keep: best
+    patience: 3
+    processes: 1
   lora:
     model: null
     epochs: null
@@ -162,7 +177,7 @@ members:
   hau_df1: {language: hau, recipe: hau_encoder, share: 1.0}
   hau_df2: {language: hau, recipe: hau_encoder, share: 0.7985}
   hau_df3: {language: hau, recipe: hau_encoder, share: 0.5768}
-  hau_original: {language: hau, recipe: hau_encoder, share: 0.0}
+  hau_original: {language: hau, recipe: hau_unaugmented, share: 0.0}
 
 # A weight for each member, or `validation` to weigh each by its validation macro-F1.
 ensemble:
@@ -283,6 +298,12 @@ profiles:
         learning_rate: 1.0e-4
         batch_size: 32
         freeze_embeddings: true
+      hau_unaugmented:
+        model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+        epochs: 3
+        learning_rate: 1.0e-4
+        batch_size: 32
+        freeze_embeddings: true
       lora:
         model: HuggingFaceTB/SmolLM2-135M
         epochs: 1
@@ -331,6 +352,12 @@ profiles:
         batch_size: 32
         freeze_embeddings: true
       hau_encoder:
+        model: FacebookAI/xlm-roberta-base
+        epochs: 4
+        learning_rate: 3.0e-5
+        batch_size: 32
+        freeze_embeddings: true
+      hau_unaugmented:
         model: FacebookAI/xlm-roberta-base
         epochs: 4
         learning_rate: 3.0e-5
@@ -389,6 +416,12 @@ profiles:
         learning_rate: 2.0e-5
         batch_size: 16
         freeze_embeddings: false
+      hau_unaugmented:
+        model: Davlan/xlm-roberta-base-finetuned-hausa
+        epochs: 10
+        learning_rate: 2.0e-5
+        batch_size: 16
+        freeze_embeddings: false
       lora:
         model: meta-llama/Llama-3.1-8B
         epochs: 2
@@ -434,6 +467,12 @@ profiles:
         batch_size: 8
         freeze_embeddings: true
       hau_encoder:
+        model: sentence-transformers/all-MiniLM-L6-v2
+        epochs: 6
+        learning_rate: 2.0e-4
+        batch_size: 8
+        freeze_embeddings: true
+      hau_unaugmented:
         model: sentence-transformers/all-MiniLM-L6-v2
         epochs: 6
         learning_rate: 2.0e-4

@@ -38,7 +38,9 @@ def tiny_project(folder, encoder):
     # most of that.
     graph = (folder / "dvc.yaml").read_text()
     (folder / "dvc.yaml").write_text(re.sub(r" +- src/polarlens/(?!stages).*\.py\n", "", graph))
-    recipes = [f"training.{name}" for name in ("study", "eng_encoder", "hau_encoder")]
+    recipes = [
+        f"training.{name}" for name in ("study", "eng_encoder", "hau_encoder", "hau_unaugmented")
+    ]
     recipes += [f"detector.encoders.{name}" for name in ("english", "multilingual")]
     settings = {"model": encoder, "epochs": 6, "learning_rate": 2e-3, "freeze_embeddings": False}
     for recipe in [*recipes, "crossvalidation.encoder"]:

@@ -135,6 +135,7 @@ IN_THE_PAPERS = {
     # Section 4.3
     "training.eng_encoder": AJT_ENCODER | {"model": "FacebookAI/roberta-base"},
     "training.hau_encoder": AJT_ENCODER | {"model": "Davlan/xlm-roberta-base-finetuned-hausa"},
+    "training.hau_unaugmented": AJT_ENCODER | {"model": "Davlan/xlm-roberta-base-finetuned-hausa"},
     "training.lora": {
         "model": "meta-llama/Llama-3.1-8B",
         "adapter": {"r": 16, "lora_alpha": 32, "lora_dropout": 0.05},

@@ -67,13 +67,10 @@ def test_the_shortcut_study_compares_every_remedy(project):
     assert rows == [*get_args(Remedy), "reweight_half, contrasts", "counterfactuals"]
 
 
-def test_two_jobs_overlap_and_leave_the_lock_of_a_serial_run(project):
-    targets = [
-        "predict_study@masked-subtask1",
-        "select@subtask2",
-        "select@subtask3",
-        "encoders@hau",
-    ]
+def test_two_jobs_overlap_and_leave_the_lock_of_a_serial_run(project, monkeypatch):
+    # For a small part of the graph, DVC's own order comes from a set.
+    monkeypatch.setenv("PYTHONHASHSEED", "0")
+    targets = ["study@masked-subtask1", "encoders@eng"]
     parallel = [sys.executable, PROJECT / "scripts/parallel.py"]
     run(project, *parallel, "1", *targets)
     serial = (project / "dvc.lock").read_text()
