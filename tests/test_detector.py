@@ -63,6 +63,17 @@ def test_it_gives_all_twelve_labels_and_a_calm_post_has_none(detector, sample):
     assert verdicts.filter(like="p_").le(verdicts["p_polarization"], axis="index").all(axis=None)
 
 
+def test_flagging_every_post_is_a_failure_even_where_the_types_vary(
+    tiny_encoder, sample, monkeypatch
+):
+    monkeypatch.setattr(
+        "polarlens.detector.assemble.choose_thresholds",
+        lambda probabilities: probabilities.median().to_dict() | {"polarization": 0.0},
+    )
+    with pytest.raises(PolarlensError, match="the eng detector has failed"):
+        build(tiny_encoder, sample, LABELS)
+
+
 def test_it_normalizes_and_takes_any_text(detector):
     raw, normal = detector.predict(["@bob lies https://x.example"]), "@USER lies HTTPURL"
     assert raw.equals(detector.predict(normal))

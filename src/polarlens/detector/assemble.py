@@ -12,7 +12,7 @@ from polarlens.detector.model import Detector
 from polarlens.detector.ngrams import fit_ngrams
 from polarlens.detector.objective import known_labels, label_rates
 from polarlens.detector.reading import Reading
-from polarlens.evaluation.decisions import decide, refuse_one_class
+from polarlens.evaluation.decisions import decide, gated, refuse_one_class
 from polarlens.lexicon.settings import Lexicon
 from polarlens.shortcut.remedies import lexicon_terms
 
@@ -35,7 +35,7 @@ def assemble(
     never_seen = {label: 1.0 for label in labels if not known[label].any()}
     thresholds = choose_thresholds(probabilities) | never_seen
     decisions = decide(probabilities, thresholds)
-    refuse_one_class(decisions, f"the {language} detector")
+    refuse_one_class(decisions.drop(columns=gated(labels)), f"the {language} detector")
 
     terms = lexicon_terms(real.dropna(subset=POLARIZATION), lexicon) if POLARIZATION in real else []
     written_in = languages_of(real["text"])
