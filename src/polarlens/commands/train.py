@@ -35,10 +35,11 @@ def train(
     with new_folder(out) as folder:
         if file:
             from polarlens.exports.export import Export
+            from polarlens.exports.fields import NO_FIELD
             from polarlens.exports.records import Options
             from polarlens.standalone.own_labels import read_labelled
 
-            reading = Options(tuple(text_field or ()), None, "none", None, encoding, sheet)
+            reading = Options(tuple(text_field or ()), None, NO_FIELD, None, encoding, sheet)
             posts = read_labelled(export := Export(file, reading), label or [])
             fields = f"text from {' + '.join(export.fields.text)}, labels from {', '.join(posts)}"
             print(f"{len(posts):,} posts: {fields}.", file=sys.stderr)

@@ -1,12 +1,14 @@
 """A detector for a user's own labels."""
 
 import tempfile
+from dataclasses import replace
 from math import ceil
 from pathlib import Path
 
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
+from polarlens.classifier.folder import save_classifier
 from polarlens.detector.card import describe, write_card
 from polarlens.detector.gathering import plan_for
 from polarlens.detector.languages import languages_of
@@ -67,8 +69,8 @@ def _starting_from(
     encoders = {}
     for name, encoder in detector.encoders.items():
         # Its head serves only for the same labels.
-        (encoder.model if encoder.labels == labels else encoder.body).save_pretrained(folder / name)
-        encoder.tokenizer.save_pretrained(folder / name)
+        kept = encoder if encoder.labels == labels else replace(encoder, model=encoder.body)
+        save_classifier(kept, folder / name)
         tuning = settings.detector.encoders.get(
             name.split("-")[0], next(iter(plan.encoders.values()))
         )

@@ -5,6 +5,7 @@ import sys
 import pandas as pd
 
 from polarlens.corpus.labels import LABELS, POLARIZATION
+from polarlens.corpus.own import MIN_POSTS_PER_CLASS
 from polarlens.corpus.posts import as_in_polar, is_deleted
 from polarlens.detector.reading import Reading
 from polarlens.errors import PolarlensError
@@ -14,7 +15,6 @@ from polarlens.exports.export import Export, Post
 from polarlens.exports.fields import named, plain_name
 from polarlens.lexicon.terms import words
 
-MIN_POSTS_PER_CLASS = 25
 _RESERVED = {"id", "text", "date", "status", "key", "weight", "corpus", "model_written"}
 
 
@@ -38,7 +38,8 @@ def read_labelled(export: Export, wanted: list[str]) -> pd.DataFrame:
 
     # A post on both sides of a split would flatter the scores.
     repeats = table.groupby(level=0, sort=False)
-    posts = repeats.max().where(repeats.max() == repeats.min()).dropna(how="all")
+    highest = repeats.max()
+    posts = highest.where(highest == repeats.min()).dropna(how="all")
     if left_out := len(rows) - len(posts):
         kinds = "empty, deleted, unlabelled, repeated, or labelled both ways"
         print(f"Left out {left_out} posts: {kinds}.", file=sys.stderr)

@@ -55,7 +55,7 @@ def _divided(by: str, rows: pd.DataFrame, scored: Scored, period: str) -> Sectio
         note = f"By {period}, in UTC. One without posts is a gap. {undated:,} posts have no date."
         dated = rows.set_index(pd.to_datetime(rows["value"]))
         lines = {"Share flagged": dated[FLAGGED]}
-        if dated.filter(CORRECTED).notna().any(axis=None):
+        if _any_corrected(rows):
             lines[_title(scored.labels[0])] = dated[CORRECTED]
         table = _table(rows, "value", "From")
         return Section("Over time", f"{note} {about}", table, time_chart(lines))
@@ -68,14 +68,18 @@ def _divided(by: str, rows: pd.DataFrame, scored: Scored, period: str) -> Sectio
 
 def _table(rows: pd.DataFrame, key: str, heading: str) -> list[dict[str, object]]:
     title = _title(rows["label"].iloc[0]) if rows["label"].nunique() == 1 else "Corrected share"
-    table = []
+    corrected, table = _any_corrected(rows), []
     for _, row in rows.iterrows():
         cells = {heading: row[key][:200], "Posts": f"{row['posts']:,}"}
         cells["Share flagged"] = _share(row, FLAGGED)
-        if rows.filter(CORRECTED).notna().any(axis=None):
+        if corrected:
             cells |= {"Labelled": row["labelled"], title: _share(row, CORRECTED)}
         table.append(cells)
     return table
+
+
+def _any_corrected(rows: pd.DataFrame) -> bool:
+    return bool(rows.filter(CORRECTED).notna().any(axis=None))
 
 
 def _title(label: str) -> str:
