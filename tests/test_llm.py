@@ -49,8 +49,19 @@ def test_a_shared_prefix_is_computed_once(causal_model):
 @torch.no_grad()
 def test_packed_layers_compute_the_same(tiny_llama, causal_model):
     packed, tokens = AutoModelForCausalLM.from_pretrained(tiny_llama), torch.arange(9)[None]
-    pack_linear_layers(packed)
+    pack_linear_layers(packed, in_8_bits=False)
     torch.testing.assert_close(packed(tokens).logits, causal_model(tokens).logits)
+
+
+@torch.no_grad()
+def test_in_8_bits_a_huge_value_drowns_neither_its_token_nor_the_next():
+    torch.manual_seed(0)
+    model, states = torch.nn.Sequential(torch.nn.Linear(128, 32)), torch.randn(2, 128)
+    states[0, 5], model[0].weight[:, 5] = 300, 0
+    exact = model(states)
+    pack_linear_layers(model, in_8_bits=True)
+    assert (model(states) - exact).abs().mean(1).lt(torch.tensor([0.6, 0.01])).all()
+    torch.testing.assert_close(model(states)[1:], model(states[1:]))
 
 
 @given(st.integers(0, 1000), st.sampled_from([0.1, 0.5, 0.9, 0.95]))

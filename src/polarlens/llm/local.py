@@ -9,9 +9,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from polarlens import pretrained
 from polarlens.errors import PolarlensError
-from polarlens.hardware import best_device, compute_dtype
+from polarlens.hardware import best_device, compute_dtype, keep_freed_memory
 from polarlens.llm.packed_linear import pack_linear_layers
-from polarlens.llm.request import Message, Question, Reply, Request, Sampling
+from polarlens.llm.request import Message, Question, Reply, Request, Sampling, Writing
 from polarlens.llm.token_pool import Strand, TokenPool
 
 # Every token attends over the whole pool, so larger batches cost more than they save.
@@ -30,13 +30,14 @@ class _Job:
 class LocalModel:
     def __init__(self, name: str) -> None:
         device = best_device()
+        # cuDNN's attention makes a plan for each new shape, and nearly every step has one.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         self.tokenizer = pretrained.load(AutoTokenizer, name)
         if not self.tokenizer.chat_template:
             raise PolarlensError(f"{name} has no chat template; name an instruction-tuned model")
         self.model = pretrained.load(
             AutoModelForCausalLM, name, dtype=compute_dtype(device), device_map=device
         )
-        pack_linear_layers(self.model)
         ends = self.model.generation_config.eos_token_id
         self._ends = {self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
         self._yes, self._no = (
@@ -45,6 +46,9 @@ class LocalModel:
 
     def answer(self, requests: Sequence[Request], keep: Callable[[Request, Reply], None]) -> None:
         """Hand over each reply as soon as it is complete."""
+        # Sampling is noisier than 8 bits, but a judge would lose 0.015 of its AUC in them.
+        pack_linear_layers(self.model, all(type(request) is Writing for request in requests))
+        keep_freed_memory()
         # In sorted order, prompts that begin alike run together and share their prefix.
         waiting = deque(sorted(requests, key=lambda request: request.messages))
         pool = TokenPool(self.model)
