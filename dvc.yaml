@@ -180,8 +180,10 @@ stages:
         - data/detector/${item}
         - src/stage.py
         - src/polarlens/stages/encoders.py
+        - src/polarlens/classifier/architectures.py
         - src/polarlens/classifier/backbone.py
         - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/manifest.py
         - src/polarlens/classifier/model.py
         - src/polarlens/corpus/labels.py
         - src/polarlens/detector/encoder.py
@@ -197,6 +199,7 @@ stages:
         - src/polarlens/seeds.py
         - src/polarlens/training/batches.py
         - src/polarlens/training/checkpoints.py
+        - src/polarlens/training/dropout.py
         - src/polarlens/training/optimizer.py
         - src/polarlens/training/processes.py
         - src/polarlens/training/settings.py
@@ -206,12 +209,65 @@ stages:
         - models/encoders/${item}
         - metrics/detectors/${item}-loss.csv: {cache: false}
 
+  student:
+    foreach: ${languages}
+    do:
+      cmd: python src/stage.py student ${item}
+      deps:
+        - models/encoders/${item}
+        - data/detector/${item}
+        - src/stage.py
+        - src/polarlens/stages/student.py
+        - src/polarlens/classifier/architectures.py
+        - src/polarlens/classifier/backbone.py
+        - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/manifest.py
+        - src/polarlens/classifier/model.py
+        - src/polarlens/corpus/labels.py
+        - src/polarlens/detector/blend.py
+        - src/polarlens/detector/encoder.py
+        - src/polarlens/detector/members.py
+        - src/polarlens/detector/ngrams.py
+        - src/polarlens/detector/objective.py
+        - src/polarlens/detector/settings.py
+        - src/polarlens/detector/student.py
+        - src/polarlens/errors.py
+        - src/polarlens/evaluation/decisions.py
+        - src/polarlens/files.py
+        - src/polarlens/hardware.py
+        - src/polarlens/inference/batches.py
+        - src/polarlens/inference/bert.py
+        - src/polarlens/inference/encoder.py
+        - src/polarlens/inference/graph.py
+        - src/polarlens/inference/in_8_bits.py
+        - src/polarlens/inference/in_torch.py
+        - src/polarlens/inference/runtime.py
+        - src/polarlens/lexicon/blind.py
+        - src/polarlens/lexicon/terms.py
+        - src/polarlens/params.py
+        - src/polarlens/pretrained.py
+        - src/polarlens/seeds.py
+        - src/polarlens/training/batches.py
+        - src/polarlens/training/checkpoints.py
+        - src/polarlens/training/dropout.py
+        - src/polarlens/training/optimizer.py
+        - src/polarlens/training/processes.py
+        - src/polarlens/training/settings.py
+        - src/polarlens/training/start.py
+        - src/polarlens/training/steps.py
+      params:
+        - detector.student
+        - profiles.${profile}.detector.student
+      outs:
+        - models/students/${item}
+
   detector:
     foreach: ${languages}
     do:
       cmd: python src/stage.py detector ${item}
       deps:
         - models/encoders/${item}
+        - models/students/${item}
         - data/detector/${item}
         - data/split/${item}/validation.csv
         - data/split/${item}/internal_test.csv
@@ -219,8 +275,10 @@ stages:
         - src/polarlens/detector/card.md.jinja
         - src/stage.py
         - src/polarlens/stages/detector.py
+        - src/polarlens/classifier/architectures.py
         - src/polarlens/classifier/backbone.py
         - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/manifest.py
         - src/polarlens/classifier/model.py
         - src/polarlens/corpus/download.py
         - src/polarlens/corpus/labels.py
@@ -231,11 +289,13 @@ stages:
         - src/polarlens/corpus/settings.py
         - src/polarlens/detector/assemble.py
         - src/polarlens/detector/blend.py
+        - src/polarlens/detector/blend_fitting.py
         - src/polarlens/detector/card.py
         - src/polarlens/detector/cuts.py
         - src/polarlens/detector/languages.py
         - src/polarlens/detector/members.py
         - src/polarlens/detector/model.py
+        - src/polarlens/detector/ngram_fitting.py
         - src/polarlens/detector/ngrams.py
         - src/polarlens/detector/objective.py
         - src/polarlens/detector/reading.py
@@ -249,6 +309,13 @@ stages:
         - src/polarlens/evaluation/scores.py
         - src/polarlens/files.py
         - src/polarlens/hardware.py
+        - src/polarlens/inference/batches.py
+        - src/polarlens/inference/bert.py
+        - src/polarlens/inference/encoder.py
+        - src/polarlens/inference/graph.py
+        - src/polarlens/inference/in_8_bits.py
+        - src/polarlens/inference/in_torch.py
+        - src/polarlens/inference/runtime.py
         - src/polarlens/lexicon/blind.py
         - src/polarlens/lexicon/content.py
         - src/polarlens/lexicon/masking.py
@@ -277,8 +344,10 @@ stages:
         - data/split/${item}
         - src/stage.py
         - src/polarlens/stages/detect.py
+        - src/polarlens/classifier/architectures.py
         - src/polarlens/classifier/backbone.py
         - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/manifest.py
         - src/polarlens/classifier/model.py
         - src/polarlens/corpus/labels.py
         - src/polarlens/corpus/normalize.py
@@ -289,7 +358,6 @@ stages:
         - src/polarlens/detector/members.py
         - src/polarlens/detector/model.py
         - src/polarlens/detector/ngrams.py
-        - src/polarlens/detector/objective.py
         - src/polarlens/detector/reading.py
         - src/polarlens/detector/serving.py
         - src/polarlens/detector/status.py
@@ -297,6 +365,13 @@ stages:
         - src/polarlens/evaluation/decisions.py
         - src/polarlens/files.py
         - src/polarlens/hardware.py
+        - src/polarlens/inference/batches.py
+        - src/polarlens/inference/bert.py
+        - src/polarlens/inference/encoder.py
+        - src/polarlens/inference/graph.py
+        - src/polarlens/inference/in_8_bits.py
+        - src/polarlens/inference/in_torch.py
+        - src/polarlens/inference/runtime.py
         - src/polarlens/lexicon/terms.py
         - src/polarlens/pretrained.py
       outs:
@@ -547,8 +622,10 @@ stages:
         - data/split/eng/validation.csv
         - src/stage.py
         - src/polarlens/stages/train.py
+        - src/polarlens/classifier/architectures.py
         - src/polarlens/classifier/backbone.py
         - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/manifest.py
         - src/polarlens/classifier/model.py
         - src/polarlens/corpus/labels.py
         - src/polarlens/corpus/parts.py
@@ -563,6 +640,7 @@ stages:
         - src/polarlens/seeds.py
         - src/polarlens/training/batches.py
         - src/polarlens/training/checkpoints.py
+        - src/polarlens/training/dropout.py
         - src/polarlens/training/fit.py
         - src/polarlens/training/optimizer.py
         - src/polarlens/training/processes.py
@@ -587,8 +665,10 @@ stages:
         - data/split/eng
         - src/stage.py
         - src/polarlens/stages/predict.py
+        - src/polarlens/classifier/architectures.py
         - src/polarlens/classifier/backbone.py
         - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/manifest.py
         - src/polarlens/classifier/model.py
         - src/polarlens/corpus/parts.py
         - src/polarlens/errors.py
@@ -643,8 +723,10 @@ stages:
         - data/split/${item.language}/internal_test.csv
         - src/stage.py
         - src/polarlens/stages/train.py
+        - src/polarlens/classifier/architectures.py
         - src/polarlens/classifier/backbone.py
         - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/manifest.py
         - src/polarlens/classifier/model.py
         - src/polarlens/corpus/labels.py
         - src/polarlens/corpus/parts.py
@@ -659,6 +741,7 @@ stages:
         - src/polarlens/seeds.py
         - src/polarlens/training/batches.py
         - src/polarlens/training/checkpoints.py
+        - src/polarlens/training/dropout.py
         - src/polarlens/training/fit.py
         - src/polarlens/training/optimizer.py
         - src/polarlens/training/processes.py
@@ -683,8 +766,10 @@ stages:
         - data/split/${item.language}
         - src/stage.py
         - src/polarlens/stages/predict.py
+        - src/polarlens/classifier/architectures.py
         - src/polarlens/classifier/backbone.py
         - src/polarlens/classifier/folder.py
+        - src/polarlens/classifier/manifest.py
         - src/polarlens/classifier/model.py
         - src/polarlens/corpus/parts.py
         - src/polarlens/errors.py

@@ -202,6 +202,7 @@ detector:
   remedy: reweight_half  # for the keyword shortcut
   contrasts: null  # add bundled sentences that name groups, calm and polarized
   lowercase: auto  # where letter case would mislead, as in POLAR's Hausa
+  student: {layers: 6, epochs: 2, remixes: null}  # for `predict --fast`
   encoders:
     english:
       model: null
@@ -314,6 +315,7 @@ profiles:
         eval_steps: epoch
     detector:
       seeds: [42]
+      student: {remixes: 8000}
       contrasts: true
       use:
         eng: [english, english_small]
@@ -373,6 +375,7 @@ profiles:
         eval_steps: 80
     detector:
       seeds: [42, 43, 44]
+      student: {remixes: 8000}
       contrasts: true
       use:
         eng: [english, english_small]
@@ -432,6 +435,7 @@ profiles:
         eval_steps: 80
     detector:
       seeds: [42, 43, 44]
+      student: {remixes: 30000}
       contrasts: true
       use: {eng: [english], hau: [multilingual], default: [multilingual]}
       encoders:
@@ -488,6 +492,7 @@ profiles:
         eval_steps: epoch
     detector:
       seeds: [42]
+      student: {remixes: 200}
       contrasts: false  # they would outnumber the sample
       use: {eng: [english], hau: [multilingual], default: [multilingual]}
       encoders:

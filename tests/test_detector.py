@@ -9,20 +9,26 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.preprocessing import normalize
 
 import tiny_models
+from polarlens.classifier.folder import save_classifier
 from polarlens.corpus.labels import LABELS, MANIFESTATIONS, TYPES
 from polarlens.detector.assemble import assemble
-from polarlens.detector.blend import fit_blend
+from polarlens.detector.blend_fitting import fit_blend
 from polarlens.detector.cuts import choose_thresholds
 from polarlens.detector.encoder import train_encoder
 from polarlens.detector.model import Detector
-from polarlens.detector.ngrams import fit_ngrams
+from polarlens.detector.ngram_fitting import fit_ngrams
+from polarlens.detector.ngrams import FEATURES, count_ngrams, tf_idf
 from polarlens.detector.objective import importance, known_labels, label_rates
 from polarlens.errors import PolarlensError
 from polarlens.evaluation.decisions import decide
 from polarlens.evaluation.f1 import macro_f1
+from polarlens.inference.encoder import Encoder
 from polarlens.lexicon.settings import Lexicon
+from polarlens.lexicon.terms import words
 from polarlens.training.settings import Tuning
 from project import run
 
@@ -38,20 +44,19 @@ TUNING = {
 }
 
 
-def build(model, posts, labels):
+def build(model, posts, labels, folder):
     train, held_out = (
         posts.drop(posts.index[::4]).assign(weight=1.0, model_written=False),
         posts.iloc[::4],
     )
-    encoder, _ = train_encoder(train, labels, Tuning(model=model, **TUNING), 0)
-    return assemble(
-        "eng", {"tiny": encoder}, train, held_out, True, Lexicon(threshold=0.75, min_count=4)
-    )[0]
+    save_classifier(train_encoder(train, labels, Tuning(model=model, **TUNING), 0)[0], folder)
+    encoder, lexicon = Encoder(folder), Lexicon(threshold=0.75, min_count=4)
+    return assemble("eng", {"tiny": encoder}, encoder, train, held_out, True, lexicon)
 
 
 @pytest.fixture(scope="module")
-def detector(tiny_encoder, sample):
-    return build(tiny_encoder, sample, LABELS)
+def detector(tiny_encoder, sample, tmp_path_factory):
+    return build(tiny_encoder, sample, LABELS, tmp_path_factory.mktemp("encoder")).detector
 
 
 def test_it_gives_all_twelve_labels_and_a_calm_post_has_none(detector, sample):
@@ -64,14 +69,14 @@ def test_it_gives_all_twelve_labels_and_a_calm_post_has_none(detector, sample):
 
 
 def test_flagging_every_post_is_a_failure_even_where_the_types_vary(
-    tiny_encoder, sample, monkeypatch
+    tiny_encoder, sample, monkeypatch, tmp_path
 ):
     monkeypatch.setattr(
         "polarlens.detector.assemble.choose_thresholds",
         lambda probabilities: probabilities.median().to_dict() | {"polarization": 0.0},
     )
     with pytest.raises(PolarlensError, match="the eng detector has failed"):
-        build(tiny_encoder, sample, LABELS)
+        build(tiny_encoder, sample, LABELS, tmp_path)
 
 
 def test_it_normalizes_and_takes_any_text(detector):
@@ -82,15 +87,16 @@ def test_it_normalizes_and_takes_any_text(detector):
 
 
 def test_letter_case_does_not_move_a_score(tiny_llama, sample, tmp_path):
-    build(tiny_llama, sample, ["polarization"]).save(tmp_path)
+    build(tiny_llama, sample, ["polarization"], tmp_path / "encoder").save(tmp_path)
     detector, texts = Detector.load(tmp_path), ["They Ruin Everything", "they ruin everything"]
-    assert len(set(map(tuple, detector.encoders["tiny"].encode(texts)))) == 2
+    assert len(np.unique(detector.encoders["tiny"].logits(texts))) == 2
     assert detector.predict(texts[0]).equals(detector.predict(texts[1]))
 
 
-def test_a_corpus_without_manifestations_or_with_an_absent_type(tiny_encoder, sample):
+def test_a_corpus_without_manifestations_or_with_an_absent_type(tiny_encoder, sample, tmp_path):
     posts = sample.drop(columns=MANIFESTATIONS).assign(other=0)
-    verdicts = build(tiny_encoder, posts, ["polarization", *TYPES]).predict(sample["text"])
+    detector = build(tiny_encoder, posts, ["polarization", *TYPES], tmp_path).detector
+    verdicts = detector.predict(sample["text"])
     assert "stereotype" not in verdicts and verdicts["p_other"].max() < 0.05
     assert not verdicts["other"].any()
 
@@ -115,14 +121,14 @@ print(Detector.load("moved").probabilities(sys.argv[1:]).to_json(double_precisio
 @pytest.mark.slow
 def test_the_folder_loads_alone_offline_and_without_pickle(tmp_path, tiny_encoder, sample):
     base = shutil.copytree(tiny_encoder, tmp_path / "base")
-    detector, texts = build(str(base), sample, LABELS), sample["text"].head(5).tolist()
-    detector.save(tmp_path / "saved")
+    built, texts = build(str(base), sample, LABELS, base / "tuned"), sample["text"].head(5).tolist()
+    built.save(tmp_path / "saved")
     shutil.rmtree(base)
     folder = (tmp_path / "saved").rename(tmp_path / "moved")
     assert {path.suffix for path in folder.rglob("*.*")} == {".json", ".safetensors"}
     reloaded = json.loads(run(tmp_path, sys.executable, "-c", LOAD, *texts).splitlines()[-1])
     assert pd.DataFrame(reloaded).to_numpy() == pytest.approx(
-        detector.probabilities(texts).to_numpy()
+        built.detector.probabilities(texts).to_numpy()
     )
 
 
@@ -152,6 +158,20 @@ def test_ngrams_learn_a_script_without_spaces():
     posts = pd.DataFrame({"text": texts, "polarization": [1, 1, 0, 0], "weight": 1.0})
     hostile, calm = fit_ngrams(posts, ["polarization"]).logits(["那群骗子啊", "明天的天气"])[:, 0]
     assert hostile > 0 > calm
+
+
+@given(st.lists(st.text("aA é中İΣ.\t\x1c", max_size=20), min_size=1, max_size=4))
+def test_the_ngrams_are_those_that_stored_models_have(texts):
+    hashing = {"n_features": FEATURES, "alternate_sign": False, "norm": None}
+    views = [
+        HashingVectorizer(tokenizer=words, token_pattern=None, ngram_range=(1, 2), **hashing),
+        HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), **hashing),
+    ]
+    idf = np.arange(2 * FEATURES, dtype=np.float32).reshape(2, -1) % 3
+    ours = tf_idf(count_ngrams(texts), idf)
+    for at, view in enumerate(views):
+        theirs = normalize(view.transform(texts).log1p().multiply(idf[at]))
+        assert abs(ours[:, at * FEATURES : (at + 1) * FEATURES] - theirs).max() < 1e-6
 
 
 def test_the_blend_calibrates_and_ignores_a_member_that_knows_nothing():

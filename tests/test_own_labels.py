@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from polarlens import params
+from polarlens.classifier.folder import load_classifier
 from polarlens.detector.model import Detector
 from polarlens.errors import PolarlensError
 from polarlens.exports.export import Export
@@ -57,9 +58,9 @@ def test_it_starts_from_a_detector_with_other_labels(own, detector_folder):
     own.to_csv("own.csv", index=False)
     start = shutil.copytree(detector_folder, Path("start"))
     polarlens("train", "own.csv", "-o", "mine", "--from", start, "--label", "rude?")
-    (before,) = Detector.load(start).encoders.values()
+    before = load_classifier(start / "encoders/english-42")
     shutil.rmtree(start)
-    (after,) = Detector.load("mine").encoders.values()
+    after = load_classifier(next(Path("mine/encoders").glob("english*")))
     assert after.labels == ["Rude?"]
     assert after.model.get_input_embeddings().weight.equal(
         before.model.get_input_embeddings().weight

@@ -23,6 +23,7 @@ from polarlens.corpus.posts import as_in_polar
 from polarlens.detector.model import Detector
 from polarlens.errors import PolarlensError
 from polarlens.files import read_json, write_json
+from polarlens.inference.encoder import Encoder
 from polarlens.scoring.cells import as_written, inert
 from polarlens.scoring.explain import explain
 from project import polarlens, run
@@ -169,6 +170,43 @@ def test_a_folder_of_format_1_still_reads_links(detector_folder):
         "p_polarization"
     ]
     assert plain == Detector.load(detector_folder).predict(CALM)["p_polarization"][0] != linked
+
+
+def test_fast_needs_a_student_and_then_no_other_encoder(detector_folder, detector, sample):
+    folder = shutil.copytree(detector_folder, Path("copy"))
+    shutil.rmtree(folder / "encoders/english-42")
+    sample[["text"]].to_csv("posts.csv", index=False)
+    polarlens("predict", "posts.csv", "--model", folder, "--fast", "-o", "out.csv")
+    full = detector.predict(sample["text"])
+    assert (pd.read_csv("out.csv")["polarization"] == full["polarization"]).mean() > 0.9
+    manifest = read_json(folder / "detector.json")
+    del manifest["fast"]
+    write_json(manifest, folder / "detector.json")
+    with pytest.raises(PolarlensError, match="has no fast student"):
+        Detector.load(folder, fast=True)
+
+
+def test_a_repost_is_scored_once_and_gets_its_own_row(detector, monkeypatch):
+    texts, seen, logits = [CALM, HOSTILE, "", f"@bob {CALM}", HOSTILE], [], Encoder.logits
+    alone = pd.concat(map(detector.predict, texts), ignore_index=True)
+    monkeypatch.setattr(Encoder, "logits", lambda *a: seen.extend(a[1]) or logits(*a))
+    pd.testing.assert_frame_equal(detector.predict(texts), alone)
+    assert len(seen) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(bool(shutil.which("nvidia-smi")), reason="a GPU scores with torch")
+def test_scoring_needs_no_slow_import_and_leaves_no_trace(detector_folder, workspace, monkeypatch):
+    (home := workspace / "home").mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    # ONNX Runtime's telemetry would store an id there.
+    for name in ("XDG_CACHE_HOME", "ORT_DISABLE_TELEMETRY", "CI"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    output = run(workspace, "polarlens", "predict", "--text", CALM, "--model", detector_folder)
+    imported = {line.rpartition("|")[2].strip() for line in output.splitlines()}
+    assert "onnxruntime" in imported and not imported & {"torch", "transformers", "sklearn"}
+    assert not list(home.iterdir())
 
 
 def test_explain_gives_each_words_effect_and_the_verdict_without_the_lexicon(

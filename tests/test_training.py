@@ -2,7 +2,6 @@ import json
 import sys
 from random import Random
 
-import bitsandbytes
 import pandas as pd
 import pytest
 import torch
@@ -16,6 +15,7 @@ from polarlens.errors import PolarlensError
 from polarlens.evaluation.f1 import macro_f1
 from polarlens.hardware import compute_dtype
 from polarlens.training.batches import epoch_batches
+from polarlens.training.dropout import speed_up_dropout
 from polarlens.training.fit import fit
 from polarlens.training.mixing import mix_posts
 from polarlens.training.settings import Adapter, Recipe
@@ -74,8 +74,11 @@ def test_training_stops_early_and_returns_to_the_best_checkpoint(tiny_llama, sam
 def test_adapters_on_nf4_weights_still_learn_after_an_evaluation(tiny_llama, sample):
     recipe = recipe_for(tiny_llama, adapter=LORA)
     classifier = start_classifier(recipe, LABEL, [], LORA)
-    layers = [m for m in classifier.model.modules() if isinstance(m, bitsandbytes.nn.Linear4bit)]
-    assert {(m.weight.quant_type, m.weight.quant_state.nested) for m in layers} == {("nf4", True)}
+    weight = classifier.body.layers[0].mlp.up_proj.weight
+    if weight.is_cpu:
+        assert max(len(block.unique()) for block in weight.view(-1, 64)) <= 16
+    else:
+        assert (weight.quant_type, weight.quant_state.nested) == ("nf4", True)
     adapters = [w for name, w in classifier.model.named_parameters() if "lora_B" in name]
     assert len(adapters) == 4 and not any(weight.any() for weight in adapters)
     classifier.predict_logits(sample["text"][:8], 8)
@@ -123,7 +126,7 @@ def test_a_gpu_without_bf16_gets_fp16(monkeypatch, native, dtype):
 
 
 def test_in_fp16_small_gradients_survive(monkeypatch, tiny_encoder, sample):
-    monkeypatch.setattr("polarlens.classifier.model.compute_dtype", lambda _: torch.float16)
+    monkeypatch.setattr("polarlens.classifier.backbone.compute_dtype", lambda _: torch.float16)
     recipe, posts = recipe_for(tiny_encoder), sample.head(16)
     classifier = start_classifier(recipe, LABEL, [])
     # Unscaled, the gradients of so small a loss are below the least that fp16 holds.
@@ -133,7 +136,35 @@ def test_in_fp16_small_gradients_survive(monkeypatch, tiny_encoder, sample):
     assert not torch.equal(before, training.weights()["classifier.weight"])
 
 
-def test_the_head_alone_takes_its_boost(tiny_encoder, sample):
+def test_updates_too_small_for_bf16_add_up(monkeypatch, tiny_encoder, sample):
+    def moved(dtype):
+        monkeypatch.setattr("polarlens.classifier.backbone.compute_dtype", lambda _: dtype)
+        recipe, posts = recipe_for(tiny_encoder, epochs=40, learning_rate=1e-4), sample.head(8)
+        set_seed(0)
+        classifier = start_classifier(recipe, LABEL, [])
+        training = Training(classifier, posts["text"], posts[LABEL], recipe, 0)
+        name = "bert.pooler.dense.weight"
+        before = training.weights()[name].float()
+        list(training.steps())
+        # At this size, bf16's steps are five times the learning rate or more.
+        return (training.weights()[name] - before)[before.abs() > 0.07].abs().mean().item()
+
+    assert moved(torch.bfloat16) == pytest.approx(moved(torch.float32), rel=0.2)
+
+
+def test_dropout_keeps_its_rate_its_mean_and_torchs_seed():
+    speed_up_dropout(layer := torch.nn.Dropout(0.1))
+    states, draws = torch.ones(301, 333), []
+    for seed in (0, 0, 1):
+        torch.manual_seed(seed)
+        draws.append(layer(states))
+    assert draws[0].equal(draws[1]) and not draws[0].equal(draws[2])
+    assert [(draws[0] == 0).float().mean(), draws[0].mean()] == pytest.approx([0.1, 1], abs=0.004)
+    assert layer.eval()(states).equal(states)
+
+
+def test_the_head_alone_takes_its_boost(monkeypatch, tiny_encoder, sample):
+    monkeypatch.setattr("polarlens.classifier.backbone.compute_dtype", lambda _: torch.float32)
     recipe = recipe_for(tiny_encoder, learning_rate=1e-4, head_boost=10.0)
     training = Training(
         start_classifier(recipe, LABEL, []), sample["text"], sample[LABEL], recipe, 0
@@ -152,7 +183,7 @@ def test_on_cuda_encoders_and_adapters_learn(monkeypatch, tiny_encoder, tiny_lla
         monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
     for recipe in (
         recipe_for(tiny_encoder, epochs=8),
-        recipe_for(tiny_llama, epochs=8, adapter=LORA),
+        recipe_for(tiny_llama, epochs=8, adapter=LORA, learning_rate=1e-2),
     ):
         classifier, history = trained(recipe, sample)
         assert classifier.model.device.type == "cuda" and history.kept.validation_macro_f1 > 0.8

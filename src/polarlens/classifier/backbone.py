@@ -1,4 +1,4 @@
-"""A pretrained model with a classification head, in full precision or quantized."""
+"""A pretrained model with a classification head, in the precision that it computes in."""
 
 from typing import Any
 
@@ -6,7 +6,8 @@ import torch
 from transformers import AutoModelForSequenceClassification, BitsAndBytesConfig
 
 from polarlens import pretrained
-from polarlens.hardware import best_device, compute_dtype
+from polarlens.classifier.architectures import BERT_LIKE
+from polarlens.hardware import best_device, compute_dtype, keep_freed_memory
 
 
 def load_backbone(name: str, labels: list[str], pad_token_id: int, quantized: bool) -> Any:
@@ -19,16 +20,22 @@ def load_backbone(name: str, labels: list[str], pad_token_id: int, quantized: bo
         problem_type="multi_label_classification",
         # A decoder classifies by its last token, which it finds by this id.
         pad_token_id=pad_token_id,
-        dtype=torch.float32,
+        dtype=compute_dtype(device),
         device_map=device,
+        # On posts this short, fused attention is slower, and on a GPU it is not repeatable.
+        attn_implementation="eager",
         quantization_config=_nf4(device) if quantized else None,
     )
     model.config.use_cache = False
-    for layer in model.modules():
-        # With AVX512-BF16, bitsandbytes repacks a layer at its first evaluation, after which no
-        # gradient passes through it: the head goes on learning and the adapters do not.
-        if hasattr(layer, "support_avx512bf16_for_cpu"):
-            layer.support_avx512bf16_for_cpu = False
+    keep_freed_memory()
+    if quantized and device.type == "cpu":
+        # The same NF4 values, unpacked once and not at every call: a CPU lacks time, not memory.
+        model = model.dequantize(compute_dtype(device))
+    if model.config.model_type in BERT_LIKE:
+        # The head reads the first token alone, so the last layer need not finish the others.
+        last = model.base_model.encoder.layer[-1]
+        for part in (last.intermediate, last.output):
+            part.register_forward_pre_hook(lambda _, inputs: tuple(x[:, :1] for x in inputs))
     return model
 
 

@@ -7,10 +7,9 @@ from transformers import AutoTokenizer
 
 from polarlens import pretrained
 from polarlens.classifier.backbone import load_backbone
+from polarlens.classifier.manifest import FORMAT_VERSION, read_classifier
 from polarlens.classifier.model import Classifier
-from polarlens.files import read_manifest, write_json
-
-FORMAT_VERSION = 1
+from polarlens.files import write_json
 
 
 def save_classifier(classifier: Classifier, folder: Path) -> None:
@@ -33,12 +32,12 @@ def save_classifier(classifier: Classifier, folder: Path) -> None:
 
 
 def load_classifier(folder: Path) -> Classifier:
-    record = read_manifest(folder, "classifier", FORMAT_VERSION)
+    record = read_classifier(folder)
     labels, adapts = record["labels"], record["adapts"]
     tokenizer = pretrained.load(AutoTokenizer, str(folder))
     model = load_backbone(adapts or str(folder), labels, tokenizer.pad_token_id, bool(adapts))
     if adapts:
         from peft import PeftModel  # slow to import, and only adapters need it
 
-        model = PeftModel.from_pretrained(model, folder)
+        model = PeftModel.from_pretrained(model, folder, autocast_adapter_dtype=False)
     return Classifier(model, tokenizer, labels, record["max_length"])

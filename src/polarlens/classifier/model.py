@@ -9,7 +9,6 @@ import torch
 from tqdm import tqdm
 
 from polarlens.errors import PolarlensError
-from polarlens.hardware import compute_dtype
 
 Tokens = list[int]
 
@@ -23,7 +22,7 @@ class Classifier:
 
     @property
     def dtype(self) -> torch.dtype:
-        return compute_dtype(self.model.device)
+        return self.model.get_input_embeddings().weight.dtype
 
     @property
     def body(self) -> Any:
@@ -36,10 +35,12 @@ class Classifier:
         return list(encoded["input_ids"])
 
     def logits(self, posts: list[Tokens]) -> torch.Tensor:
-        device = self.model.device
-        batch = self.tokenizer.pad({"input_ids": posts}, padding_side="right", return_tensors="pt")
-        with torch.autocast(device.type, self.dtype, enabled=self.dtype != torch.float32):
-            return self.model(**batch.to(device)).logits.float()
+        lengths = np.array([len(tokens) for tokens in posts])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        padded = np.full(mask.shape, self.tokenizer.pad_token_id)
+        padded[mask] = np.concatenate(posts)
+        ids, attended = (torch.from_numpy(x).to(self.model.device).long() for x in (padded, mask))
+        return self.model(input_ids=ids, attention_mask=attended).logits.float()
 
     @torch.no_grad()
     def predict_logits(self, texts: Iterable[str], batch_size: int = 32) -> torch.Tensor:

@@ -4,18 +4,14 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from polarlens.commands import options
 from polarlens.errors import PolarlensError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 WORDS_SHOWN = 8
 
@@ -33,6 +29,9 @@ def predict(
     any_language: Annotated[
         bool, typer.Option("--any-language", help="Score posts in other languages too.")
     ] = False,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Use the detector's student: quicker, a little worse.")
+    ] = False,
     ray: Annotated[str | None, typer.Option(help="The address of a Ray cluster.")] = None,
     text_field: options.TextFields = None,
     id_field: options.IdField = None,
@@ -45,6 +44,7 @@ def predict(
     from polarlens.exports.export import Export
     from polarlens.exports.records import Options
     from polarlens.scoring.cluster import score_on_ray
+    from polarlens.scoring.here import score_here
     from polarlens.scoring.output import refuse_to_overwrite
     from polarlens.scoring.predict import HEADER, as_csv, predict_file, scored_chunks
 
@@ -54,8 +54,8 @@ def predict(
         raise PolarlensError(f"{model} is no detector: it has no detector.json")
     if out and out.suffix.lower() != ".csv":
         raise PolarlensError(f"the result is a CSV file, so {out} should end in .csv")
-    scorer = partial(score_on_ray, address=ray) if ray else partial(_score_here)
-    scorer = partial(scorer, model=model, any_language=any_language)
+    scorer = partial(score_on_ray, address=ray) if ray else partial(score_here)
+    scorer = partial(scorer, model=model, fast=fast, any_language=any_language)
     reading = Options(tuple(text_field or ()), id_field, date_field, day_first, encoding, sheet)
 
     with tempfile.TemporaryDirectory() as folder:
@@ -70,7 +70,7 @@ def predict(
             for number, rows in enumerate(scored_chunks(export, scorer)):
                 sys.stdout.buffer.write(as_csv(rows, header=number == 0))
             return
-        identity = f"{(model / 'detector.json').read_bytes()!r} {any_language}"
+        identity = f"{(model / 'detector.json').read_bytes()!r} {fast} {any_language}"
         counts = predict_file(export, scorer, out, identity)
     print(f"Wrote {out}: {', '.join(f'{n:,} {s}' for s, n in counts.items())}.", file=sys.stderr)
 
@@ -87,15 +87,6 @@ def _source(file: Path | None, texts: list[str] | None, folder: Path) -> tuple[P
     with source, (folder / "posts").open("wb") as copy:
         shutil.copyfileobj(source, copy)
     return folder / "posts", "standard input" if piped else str(file)
-
-
-def _score_here(
-    chunks: Iterable[list[str]], model: Path, any_language: bool
-) -> Iterator["pd.DataFrame"]:
-    from polarlens.detector.model import Detector
-
-    detector = Detector.load(model)
-    return (detector.predict(texts, any_language) for texts in chunks)
 
 
 def explain(

@@ -32,7 +32,7 @@ def write_submissions(predictions: Tables, folder: Path, overwrite: bool) -> lis
 
 def detect_labels(posts: dict[str, pd.Series], model: Path) -> Tables:
     """`model` is one detector, or a folder with one for each language."""
-    from polarlens.detector.model import Detector  # importing torch takes seconds
+    from polarlens.detector.model import Detector  # `score` needs none of its imports
 
     predictions = {}
     for language, texts in posts.items():

@@ -13,7 +13,8 @@ _MENTION = regex.compile(r"(?<![A-Za-z0-9_])(?:@[A-Za-z0-9_]+)+")
 
 
 def normalize(text: str) -> str:
-    text = emoji.replace_emoji(text, _as_words)
+    if not text.isascii():  # the search for emoji is slow
+        text = emoji.replace_emoji(text, _as_words)
     # Links first, or @URL would pass for a mention.
     text = _LINK.sub(f" {LINK} ", text)
     text = _MENTION.sub(MENTION, text)

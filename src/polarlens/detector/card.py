@@ -7,8 +7,10 @@ import pandas as pd
 from jinja2 import StrictUndefined, Template
 
 from polarlens.corpus import polar
+from polarlens.detector.assemble import Assembled
 from polarlens.detector.model import Detector
 from polarlens.detector.settings import Plan
+from polarlens.evaluation.scores import score_subtasks
 from polarlens.files import write_text
 
 
@@ -27,6 +29,16 @@ def describe(detector: Detector, plan: Plan, train: pd.DataFrame, source: str) -
         "contrast_posts": int(made.sum()),
         "own_corpora": sorted(set(train["corpus"]) - set(polar.languages())),
         "thresholds": detector.thresholds,
+    }
+
+
+def held_out_scores(built: Assembled, held_out: pd.DataFrame) -> dict[str, Any]:
+    gold, language = held_out.set_index("id"), built.detector.language
+    fast = score_subtasks(gold, built.fast_verdicts, language)
+    return {
+        "held_out_posts": len(gold),
+        "validation": score_subtasks(gold, built.verdicts, language),
+        "fast_macro_f1": {subtask: scores["macro"]["f1"] for subtask, scores in fast.items()},
     }
 
 

@@ -15,13 +15,13 @@ MIN_ODDS = 30
 
 
 @cache
-def _identifier() -> Any:
+def identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 def languages_of(texts: Iterable[str]) -> list[str]:
     """The codes of those that a corpus is written in, the commonest first."""
-    guesses = [_identifier().classify(text) for text in texts]
+    guesses = [identifier().classify(text) for text in texts]
     ((commonest, _),) = Counter(language for language, _ in guesses).most_common(1)
     sure = Counter(language for language, probability in guesses if probability > SURE)
     others = [language for language, n in sure.most_common() if n >= MIN_SHARE * len(guesses)]
@@ -31,7 +31,7 @@ def languages_of(texts: Iterable[str]) -> list[str]:
 def is_foreign(text: str, languages: Collection[str]) -> bool:
     if not languages:
         return False
-    ranked = _identifier().rank(text)
+    ranked = identifier().rank(text)
     best, own = ranked[0][1], max(chance for code, chance in ranked if code in languages)
     # Close relatives share out the probability, as the varieties of Arabic do.
     likely = sum(chance for _, chance in ranked[:3]) > MIN_PROBABILITY

@@ -1,6 +1,8 @@
 """A detector, and the folder that holds all of it."""
 
+import shutil
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,18 +12,18 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file, save_file
 
-from polarlens.classifier.folder import load_classifier, save_classifier
-from polarlens.classifier.model import Classifier
 from polarlens.corpus.posts import MAX_CHARACTERS, as_in_polar, is_deleted
 from polarlens.detector.blend import Blend
-from polarlens.detector.languages import is_foreign
+from polarlens.detector.languages import identifier, is_foreign
 from polarlens.detector.members import member_log_odds
 from polarlens.detector.ngrams import Ngrams
 from polarlens.detector.reading import Reading
 from polarlens.detector.serving import MLMODEL
 from polarlens.detector.status import HAS_SCORE, Status
+from polarlens.errors import PolarlensError
 from polarlens.evaluation.decisions import decide
 from polarlens.files import read_manifest, write_json, write_text
+from polarlens.inference.encoder import Encoder
 from polarlens.lexicon.terms import words
 
 FORMAT_VERSION = 2
@@ -32,7 +34,7 @@ _IN_FORMAT_1: dict[str, Any] = {"bare": False, "written_in": [], "lexicon": []}
 @dataclass(frozen=True)
 class Detector:
     language: str
-    encoders: dict[str, Classifier]
+    encoders: dict[str, Encoder]
     ngrams: Ngrams
     blend: Blend
     thresholds: dict[str, float]
@@ -45,14 +47,15 @@ class Detector:
 
         The labels are missing where the status is neither scored nor shortened.
         """
-        raw = _as_texts(texts)
+        order, raw = _distinct(_as_texts(texts))
         posts = list(map(as_in_polar, raw))
         pairs = zip(raw, posts, strict=True)
         status = pd.Series([self._status(*pair, any_language) for pair in pairs], dtype=str)
         rows = status.index[status.isin(HAS_SCORE)]
         probabilities = self._probabilities([posts[row] for row in rows]).set_index(rows)
         decisions = decide(probabilities, self.thresholds).astype("Int64")
-        return status.to_frame("status").join(decisions).join(probabilities.add_prefix("p_"))
+        verdicts = status.to_frame("status").join(decisions).join(probabilities.add_prefix("p_"))
+        return verdicts.iloc[order].reset_index(drop=True)
 
     def probabilities(self, texts: Iterable[str]) -> pd.DataFrame:
         """Of every text, whatever its status."""
@@ -61,9 +64,9 @@ class Detector:
     def _probabilities(self, posts: list[str]) -> pd.DataFrame:
         if not posts:
             return pd.DataFrame(columns=list(self.thresholds), dtype=float)
-        read = [self.reading(post) for post in posts]
+        order, read = _distinct(map(self.reading, posts))
         log_odds = member_log_odds(self.encoders.values(), self.ngrams, read)
-        return self.blend.probabilities(log_odds, list(self.thresholds))
+        return self.blend.probabilities(log_odds[order], list(self.thresholds))
 
     def _status(self, raw: str, post: str, any_language: bool) -> Status:
         bare = Reading(lowercase=False)(post)
@@ -78,17 +81,13 @@ class Detector:
         return Status.SHORTENED if too_long else Status.SCORED
 
     def _overflows(self, post: str) -> bool:
-        return any(
-            # A token is at least a byte, which spares most posts a second tokenizing.
-            len(post.encode()) + 4 > encoder.max_length
-            and len(encoder.tokenizer.encode(post, verbose=False)) > encoder.max_length
-            for encoder in self.encoders.values()
-        )
+        return any(encoder.overflows(post) for encoder in self.encoders.values())
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, fast: "Detector") -> None:
+        """`fast` differs from this one only in its encoders, blend and thresholds."""
         (folder / "detector.json").unlink(missing_ok=True)
-        for name, encoder in self.encoders.items():
-            save_classifier(encoder, folder / "encoders" / name)
+        for name, encoder in (self.encoders | fast.encoders).items():
+            shutil.copytree(encoder.folder, folder / "encoders" / name, dirs_exist_ok=True)
         save_file(vars(self.ngrams), folder / "ngrams.safetensors")
         write_text(MLMODEL, folder / "MLmodel")
         record = {
@@ -96,20 +95,30 @@ class Detector:
             "language": self.language,
             **vars(self.reading),
             "written_in": self.written_in,
-            "encoders": list(self.encoders),
-            "thresholds": self.thresholds,
-            "blend": {name: values.tolist() for name, values in vars(self.blend).items()},
+            **self._calibration(),
+            "fast": fast._calibration(),
             "lexicon": self.lexicon,
         }
         write_json(record, folder / "detector.json")
 
+    def _calibration(self) -> dict[str, Any]:
+        blend = {name: values.tolist() for name, values in vars(self.blend).items()}
+        return {"encoders": list(self.encoders), "thresholds": self.thresholds, "blend": blend}
+
     @classmethod
-    def load(cls, folder: str | Path) -> Self:
+    def load(cls, folder: str | Path, fast: bool = False) -> Self:
+        """With `fast`, its student takes the encoders' place."""
         folder = Path(folder)
         record = _IN_FORMAT_1 | read_manifest(folder, "detector", FORMAT_VERSION)
+        if fast and "fast" not in record:
+            raise PolarlensError(f"{folder} has no fast student; train it again to get one")
+        record |= record["fast"] if fast else {}
+        with ThreadPoolExecutor() as pool:
+            pool.submit(identifier)  # it loads meanwhile
+            encoders = {name: Encoder(folder / "encoders" / name) for name in record["encoders"]}
         return cls(
             record["language"],
-            {name: load_classifier(folder / "encoders" / name) for name in record["encoders"]},
+            encoders,
             Ngrams(**load_file(folder / "ngrams.safetensors")),
             Blend(**{name: np.array(values) for name, values in record["blend"].items()}),
             record["thresholds"],
@@ -122,6 +131,12 @@ class Detector:
 def _without_emoji(raw: str) -> str:
     """Their English names are no sign of a post's language."""
     return Reading(lowercase=False)(as_in_polar(emoji.replace_emoji(raw[:MAX_CHARACTERS], " ")))
+
+
+def _distinct(texts: Iterable[str]) -> tuple[list[int], list[str]]:
+    """Each text's place among the distinct ones, and those. Reposts need scoring only once."""
+    places: dict[str, int] = {}
+    return [places.setdefault(text, len(places)) for text in texts], list(places)
 
 
 def _as_texts(texts: Iterable[str | None]) -> list[str]:

@@ -3,25 +3,20 @@ few dozen posts, where an encoder does not."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import Any
 
+import mmh3
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import normalize
 
-from polarlens.detector.objective import importance, known_labels
 from polarlens.lexicon.terms import words
 
-# Hashed, so that a model folder holds no piece of a post. Stored models depend on these settings.
-_HASHING = {"n_features": 2**18, "alternate_sign": False, "norm": None}
-_VIEWS = [
-    HashingVectorizer(tokenizer=words, token_pattern=None, ngram_range=(1, 2), **_HASHING),
-    HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), **_HASHING),
-]
+# Hashed, so that a model folder holds no piece of a post. Stored models depend on these features,
+# which are those of scikit-learn's HashingVectorizer; that is slower, and slow to import.
+FEATURES = 2**18
+CHARACTERS = range(2, 6)
 
 
 @dataclass(frozen=True)
@@ -31,34 +26,46 @@ class Ngrams:
     intercepts: NDArray[np.float32]
 
     def logits(self, texts: Iterable[str]) -> NDArray[np.float64]:
-        return np.asarray(_tf_idf(_counts(texts), self.idf) @ self.coefficients + self.intercepts)
+        features = tf_idf(count_ngrams(texts), self.idf)
+        return np.asarray(features @ self.coefficients + self.intercepts, np.float64)
 
 
-def fit_ngrams(posts: pd.DataFrame, labels: list[str]) -> Ngrams:
-    counts = _counts(posts["text"])
-    occurs_in = np.stack([view.getnnz(axis=0) for view in counts])
-    # An unseen n-gram counts for nothing, or it would dilute the known ones beside it.
-    idf = ((np.log((1 + len(posts)) / (1 + occurs_in)) + 1) * (occurs_in > 0)).astype(np.float32)
-    seen = np.flatnonzero(idf)
-    features = _tf_idf(counts, idf)[:, seen]
-    known = known_labels(posts, labels)
-    weights = importance(known, posts["weight"], balance=1)
-    coefficients = np.zeros((idf.size, len(labels)), np.float32)
-    intercepts = np.zeros(len(labels), np.float32)
-    for column, label in enumerate(labels):
-        rows = known[label].notna().to_numpy()
-        if known[label].nunique() == 2:
-            model = LogisticRegression(C=10, max_iter=1000)
-            model.fit(features[rows], known[label][rows], weights[label][rows])
-            coefficients[seen, column], intercepts[column] = model.coef_[0], model.intercept_[0]
-    return Ngrams(idf, coefficients, intercepts)
+def count_ngrams(texts: Iterable[str]) -> list[Any]:
+    """Texts by features, for each view: words with their pairs, and characters within words."""
+    lower = [text.lower() for text in texts]
+    of_words = [_hashes([*found, *map(" ".join, pairwise(found))]) for found in map(words, lower)]
+    # Words recur, so each is hashed once.
+    known: dict[str, int] = {}
+    spaced = [[known.setdefault(word, len(known)) for word in text.split()] for text in lower]
+    pieces = _counts([_hashes(_pieces(word)) for word in known], FEATURES)
+    of_characters = (_counts(spaced, len(known)) @ pieces).sorted_indices()
+    return [_counts(of_words, FEATURES), of_characters]
 
 
-def _counts(texts: Iterable[str]) -> list[Any]:
-    texts = list(texts)
-    return [view.transform(texts) for view in _VIEWS]
-
-
-def _tf_idf(counts: list[Any], idf: NDArray[np.float32]) -> Any:
-    views = [normalize(view.log1p().multiply(row)) for view, row in zip(counts, idf, strict=True)]
+def tf_idf(counts: list[Any], idf: NDArray[np.float32]) -> Any:
+    views = []
+    for view, weights in zip(counts, idf, strict=True):
+        view = view.log1p()
+        view.data *= weights[view.indices]
+        lengths = np.sqrt(view.power(2).sum(axis=1))
+        view.data /= np.repeat(np.where(lengths, lengths, 1), np.diff(view.indptr))
+        views.append(view)
     return sparse.hstack(views, format="csr")
+
+
+def _pieces(word: str) -> list[str]:
+    word = f" {word} "
+    return [word[at : at + size] for size in CHARACTERS for at in range(len(word) - size + 1)]
+
+
+def _hashes(ngrams: list[str]) -> list[int]:
+    return [abs(mmh3.hash(ngram.encode())) % FEATURES for ngram in ngrams]
+
+
+def _counts(rows: list[list[int]], width: int) -> Any:
+    columns, ends = np.fromiter(chain(*rows), np.int32), np.cumsum([0, *map(len, rows)])
+    counts = sparse.csr_array(
+        (np.ones(len(columns), np.float32), columns, ends), (len(rows), width)
+    )
+    counts.sum_duplicates()
+    return counts

@@ -1,6 +1,7 @@
+from itertools import product
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from polarlens.params import Seed, Settings
 from polarlens.training.settings import Tuning
@@ -18,6 +19,18 @@ class Plan(Settings):
     remedy: Remedy
     lowercase: bool
 
+    @property
+    def runs(self) -> dict[str, tuple[Tuning, int]]:
+        """Each trained encoder's settings and seed, by the name of its folder."""
+        pairs = product(self.encoders.items(), self.seeds)
+        return {f"{name}-{seed}": (tuning, seed) for (name, tuning), seed in pairs}
+
+
+class Student(Settings):
+    layers: PositiveInt
+    epochs: PositiveInt
+    remixes: NonNegativeInt
+
 
 class Detectors(Settings):
     encoders: dict[Annotated[str, Field(pattern=r"^[a-z0-9_]+$")], Tuning]
@@ -27,6 +40,7 @@ class Detectors(Settings):
     remedy: Remedy
     contrasts: bool
     lowercase: bool | Literal["auto"]
+    student: Student
 
     @model_validator(mode="after")
     def _uses_known_encoders(self) -> Self:

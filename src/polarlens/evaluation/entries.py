@@ -54,15 +54,19 @@ def read_part(language: str, part: str) -> pd.DataFrame:
 
 
 def read_entries(languages: list[str]) -> dict[str, Entry]:
-    ensembles = (entry for language in PAPERS_LANGUAGES for entry in _ensemble(language))
-    return {entry.name: entry for entry in [*_study(), *ensembles, *map(_detector, languages)]}
+    entries = [*study_entries(), *ensemble_entries(), *map(detector_entry, languages)]
+    return {entry.name: entry for entry in entries}
 
 
-def _study() -> Iterator[Entry]:
+def study_entries() -> Iterator[Entry]:
     thresholds = read_json("metrics/thresholds.json")
     for name, (variant, _) in STUDY.items():
         model = read_json(f"metrics/models/{name}.json")["recipe"]["model"]
         yield Entry(name, variant, "eng", [model], f"study/{name}", thresholds[name])
+
+
+def ensemble_entries() -> list[Entry]:
+    return [entry for language in PAPERS_LANGUAGES for entry in _ensemble(language)]
 
 
 def _ensemble(language: str) -> list[Entry]:
@@ -76,7 +80,7 @@ def _ensemble(language: str) -> list[Entry]:
     return [*members, Entry(f"ajt-{language}", "ajt", language, models, "ajt", cut, optimistic)]
 
 
-def _detector(language: str) -> Entry:
+def detector_entry(language: str) -> Entry:
     record = read_json(f"metrics/detectors/{language}.json")
     models, thresholds = [*record["models"], "n-grams"], record["thresholds"]
     return Entry(f"detector-{language}", "detector", language, models, "detector", thresholds)

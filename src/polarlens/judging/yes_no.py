@@ -23,14 +23,10 @@ EXAMPLES = 6
 
 
 def judge_posts(posts: pd.DataFrame, real: pd.DataFrame, audit: Audit, llm: Llm) -> Verdicts:
-    examples = balanced_sample(real, EXAMPLES, audit.seed)
-    sample = balanced_sample(real.drop(examples.index), audit.posts, audit.seed)
-    shown = _example_turns(examples)
+    examples, sample = audit_posts(real, audit)
 
     def log_odds(texts: pd.Series) -> Scores:
-        prompts = (render(PROMPT, post=text) for text in texts)
-        questions = [Question((system, *shown, question)) for system, question in prompts]
-        replies = llm.ask(questions)
+        replies = llm.ask(questions(texts, examples))
         llm.refuse_unanswered([reply.fault for reply in replies])
         return np.array([reply.log_odds for reply in replies], dtype=float)
 
@@ -40,6 +36,17 @@ def judge_posts(posts: pd.DataFrame, real: pd.DataFrame, audit: Audit, llm: Llm)
     judged = log_odds(posts["text"])
     scores = label_probability(posts, np.nan_to_num(judged), sample, real_log_odds)
     return Verdicts(np.where(np.isnan(judged), np.nan, scores), auc, len(sample))
+
+
+def audit_posts(real: pd.DataFrame, audit: Audit) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Those that the prompt shows as examples, and others to measure the judge on."""
+    examples = balanced_sample(real, EXAMPLES, audit.seed)
+    return examples, balanced_sample(real.drop(examples.index), audit.posts, audit.seed)
+
+
+def questions(texts: pd.Series, examples: pd.DataFrame) -> list[Question]:
+    shown, prompts = _example_turns(examples), (render(PROMPT, post=text) for text in texts)
+    return [Question((system, *shown, question)) for system, question in prompts]
 
 
 def _example_turns(examples: pd.DataFrame) -> list[Message]:

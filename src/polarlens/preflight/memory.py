@@ -8,7 +8,7 @@ from transformers import AutoModel
 GIB = 2**30
 # Bytes for a weight in the embeddings and for one in the layers. Fine-tuning holds a gradient and
 # two moments beside each; NF4 takes half a byte and its constants.
-_BYTES = {"fine-tuning": (4, 16), "QLoRA": (4, 0.52), "writing": (2, 2), "log-odds": (2, 2)}
+_BYTES = {"fine-tuning": (2, 16), "QLoRA": (2, 0.52), "writing": (2, 2), "log-odds": (2, 2)}
 _ACTIVATIONS = 0.15
 
 

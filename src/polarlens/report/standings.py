@@ -38,7 +38,7 @@ def standings(entries: Iterable[Entry]) -> Section:
     marks = {}
     for (language, subtask), systems in sorted(tasks.items()):
         task = f"{language} {subtask}"
-        marks[task] = _leaderboard(language, subtask)
+        marks[task] = leaderboard(language, subtask)
         for entry in systems:
             f1 = panels[task][entry.system] = f1_on("test", entry, subtask)
             row = {"Task": task, "System": entry.system, "Macro-F1": with_interval(f1)}
@@ -54,7 +54,7 @@ def standings(entries: Iterable[Entry]) -> Section:
     return Section("Scores", note, rows, interval_chart(panels, marks))
 
 
-def _leaderboard(language: str, subtask: str) -> dict[str, float]:
+def leaderboard(language: str, subtask: str) -> dict[str, float]:
     board = pd.read_csv(Path(__file__).with_name("leaderboard.csv"))
     found = board[(board["language"] == language) & (board["subtask"] == subtask)]
     figures = found[["best", "median", "baseline"]].melt().dropna()

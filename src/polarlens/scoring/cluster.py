@@ -17,7 +17,7 @@ CHUNKS_PER_CPU = 4
 
 
 def score_on_ray(
-    chunks: Iterable[list[str]], address: str, model: Path, any_language: bool
+    chunks: Iterable[list[str]], address: str, model: Path, fast: bool, any_language: bool
 ) -> Iterator[pd.DataFrame]:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
@@ -33,7 +33,7 @@ def score_on_ray(
         context.execution_options.preserve_order, context.enable_progress_bars = True, False
         paths = (path for path in model.rglob("*") if path.is_file())
         files = ray.put({str(path.relative_to(model)): path.read_bytes() for path in paths})
-        options = {"files": [files], "any_language": any_language}
+        options = {"files": [files], "fast": fast, "any_language": any_language}
         size, chunks = CHUNKS_PER_CPU * int(ray.cluster_resources().get("CPU", 1)), iter(chunks)
         while window := list(islice(chunks, size)):
             # As bytes, since Arrow refuses the half emoji that exports hold.
@@ -57,13 +57,13 @@ def _typed(verdicts: pd.DataFrame) -> pd.DataFrame:
     return verdicts.astype(kinds).reset_index(drop=True)
 
 
-def _score(batch: pd.DataFrame, files: list[Any], any_language: bool) -> pd.DataFrame:
+def _score(batch: pd.DataFrame, files: list[Any], fast: bool, any_language: bool) -> pd.DataFrame:
     texts = [text.decode() for text in batch["text"]]
-    return _detector(files[0]).predict(texts, any_language)
+    return _detector(files[0], fast).predict(texts, any_language)
 
 
 @cache
-def _detector(files: Any) -> Any:
+def _detector(files: Any, fast: bool) -> Any:
     """Once in each worker."""
     import ray
 
@@ -73,4 +73,4 @@ def _detector(files: Any) -> Any:
         for name, content in ray.get(files).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(content)
-        return Detector.load(folder)
+        return Detector.load(folder, fast)

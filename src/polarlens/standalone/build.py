@@ -1,18 +1,20 @@
 """The pipeline's steps from split posts to a detector, in one process and without DVC."""
 
-from itertools import product
+import tempfile
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 from ruamel.yaml import YAML
 
+from polarlens.classifier.folder import save_classifier
 from polarlens.corpus.settings import Split
-from polarlens.detector.assemble import assemble
+from polarlens.detector.assemble import STUDENT, Assembled, assemble
 from polarlens.detector.encoder import train_encoder
 from polarlens.detector.gathering import gather_posts
-from polarlens.detector.model import Detector
 from polarlens.detector.settings import Detectors, Plan
+from polarlens.detector.student import distil
+from polarlens.inference.encoder import Encoder
 from polarlens.lexicon.settings import Lexicon, Mask
 from polarlens.params import Settings
 
@@ -47,15 +49,18 @@ def build(
     labels: list[str],
     plan: Plan,
     settings: Defaults,
-) -> tuple[Detector, pd.DataFrame, pd.DataFrame]:
-    """The detector, its training posts, and its verdicts on the held-out ones."""
+    folder: Path,
+) -> tuple[Assembled, pd.DataFrame]:
+    """Writes the detector to `folder`, and returns it with its training posts."""
     remedies = (settings.detector.contrasts, settings.lexicon, settings.mask)
     posts = gather_posts({corpus: train}, labels, plan, *remedies)
-    encoders = {
-        f"{name}-{seed}": train_encoder(posts, labels, tuning, seed)[0]
-        for (name, tuning), seed in product(plan.encoders.items(), plan.seeds)
-    }
-    detector, verdicts = assemble(
-        corpus, encoders, posts, held_out, plan.lowercase, settings.lexicon
-    )
-    return detector, posts, verdicts
+    with tempfile.TemporaryDirectory(dir=folder) as trained:
+        for name, (tuning, seed) in plan.runs.items():
+            save_classifier(train_encoder(posts, labels, tuning, seed)[0], Path(trained, name))
+        encoders = {name: Encoder(Path(trained, name)) for name in plan.runs}
+        distilled = distil(encoders, posts["text"].tolist(), plan, settings.detector.student)
+        save_classifier(distilled, Path(trained, STUDENT))
+        student, lowercase = Encoder(Path(trained, STUDENT)), plan.lowercase
+        built = assemble(corpus, encoders, student, posts, held_out, lowercase, settings.lexicon)
+        built.save(folder)
+    return built, posts

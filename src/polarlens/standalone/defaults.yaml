@@ -12,6 +12,7 @@ detector:
   remedy: reweight_half
   contrasts: true
   lowercase: auto
+  student: {layers: 6, epochs: 2, remixes: 8000}
   encoders:
     english: &encoder
       model: sentence-transformers/all-mpnet-base-v2

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from polarlens.classifier.folder import save_classifier
+from polarlens.classifier.folder import load_classifier, save_classifier
 from polarlens.detector.card import describe, write_card
 from polarlens.detector.gathering import plan_for
 from polarlens.detector.languages import languages_of
@@ -43,16 +43,20 @@ def train_on_labels(
         if start:
             plan = _starting_from(Detector.load(start), labels, plan, settings, Path(bodies))
         plan = _for_size(with_encoder(plan, encoder, learning_rate), len(train))
-        detector, gathered, _ = build(CORPUS, train, held_out, labels, plan, settings)
+        built, gathered = build(CORPUS, train, held_out, labels, plan, settings, folder)
 
-    verdicts = decide(detector.probabilities(test["text"]), detector.thresholds)
-    scores = label_scores(test, verdicts.set_index(test.index))
-    record = describe(detector, plan, gathered, "detector" if start else "own")
+    scores, fast_scores = _scores(built.detector, test), _scores(built.fast, test)
+    record = describe(built.detector, plan, gathered, "detector" if start else "own")
     if start:
         record["models"] = [f"the encoders of the detector {start.resolve().name}"]
-    write_card(record | {"label_scores": scores, "held_out_posts": len(test)}, folder)
-    detector.save(folder)
+    record |= {"label_scores": scores, "fast_label_scores": fast_scores}
+    write_card(record | {"held_out_posts": len(test)}, folder)
     return scores
+
+
+def _scores(detector: Detector, posts: pd.DataFrame) -> pd.DataFrame:
+    verdicts = decide(detector.probabilities(posts["text"]), detector.thresholds)
+    return label_scores(posts, verdicts.set_index(posts.index))
 
 
 def _cut(posts: pd.DataFrame, labels: list[str], share: float) -> list[pd.DataFrame]:
@@ -67,7 +71,8 @@ def _starting_from(
     detector: Detector, labels: list[str], plan: Plan, settings: Defaults, folder: Path
 ) -> Plan:
     encoders = {}
-    for name, encoder in detector.encoders.items():
+    for name, saved in detector.encoders.items():
+        encoder = load_classifier(saved.folder)
         # Its head serves only for the same labels.
         kept = encoder if encoder.labels == labels else replace(encoder, model=encoder.body)
         save_classifier(kept, folder / name)

@@ -9,10 +9,9 @@ import pandas as pd
 from polarlens.corpus import polar
 from polarlens.corpus.labels import LABELS
 from polarlens.corpus.split import normalized, split_posts
-from polarlens.detector.card import describe, write_card
+from polarlens.detector.card import describe, held_out_scores, write_card
 from polarlens.detector.gathering import plan_for
 from polarlens.errors import PolarlensError
-from polarlens.evaluation.scores import score_subtasks
 from polarlens.files import read_table
 from polarlens.standalone.build import Defaults, build, with_encoder
 from polarlens.standalone.label_scores import label_scores
@@ -30,10 +29,7 @@ def train_on_polar(
     train, held_out = parts.pop("train"), pd.concat(parts.values(), ignore_index=True)
     plan = plan_for(language, {language: train}, settings.detector)
     plan, labels = with_encoder(plan, encoder, learning_rate), list(train.filter(LABELS))
-    detector, posts, verdicts = build(language, train, held_out, labels, plan, settings)
-
-    gold = held_out.set_index("id")
-    scores = {"held_out_posts": len(gold), "validation": score_subtasks(gold, verdicts, language)}
-    write_card(describe(detector, plan, posts, "polar") | scores, folder)
-    detector.save(folder)
-    return label_scores(gold, verdicts)
+    built, posts = build(language, train, held_out, labels, plan, settings, folder)
+    record = describe(built.detector, plan, posts, "polar") | held_out_scores(built, held_out)
+    write_card(record, folder)
+    return label_scores(held_out.set_index("id"), built.verdicts)

@@ -11,6 +11,7 @@ from polarlens.classifier.backbone import load_backbone
 from polarlens.classifier.model import Classifier
 from polarlens.errors import PolarlensError
 from polarlens.lexicon.blind import BLIND
+from polarlens.training.dropout import speed_up_dropout
 from polarlens.training.settings import Adapter, Tuning
 
 
@@ -34,6 +35,7 @@ def start_classifier(
         if any(BLIND in text for text in texts):
             _add_token(BLIND, tokenizer, model)
         model.get_input_embeddings().requires_grad_(not tuning.freeze_embeddings)
+    speed_up_dropout(model)
     return Classifier(model, tokenizer, labels, tuning.max_length)
 
 
@@ -51,7 +53,8 @@ def _with_adapters(model: Any, adapter: Adapter) -> Any:
     names = {name.rpartition(".")[2] for name, _ in model.named_modules()}
     if unknown := [name for name in adapter.target_modules if name not in names]:
         raise PolarlensError(f"adapter.target_modules: {model.name_or_path} has no {unknown[0]}")
-    adapted = get_peft_model(model, LoraConfig(task_type="SEQ_CLS", **adapter.model_dump()))
+    config = LoraConfig(task_type="SEQ_CLS", **adapter.model_dump())
+    adapted = get_peft_model(model, config, autocast_adapter_dtype=False)
     # peft holds them as a set, and would save them in another order each time.
     adapted.active_peft_config.target_modules = adapter.target_modules
     return adapted

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.utils import deterministic
 from tqdm import tqdm
 
 from polarlens.classifier.model import Classifier
@@ -50,6 +51,8 @@ class Training:
         if classifier.model.device.type == "cuda":
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True, warn_only=True)
+            # Or every new tensor would be filled first.
+            deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
 
     def steps(self, checkpoints: Checkpoints | None = None, *context: object) -> Iterator[int]:
         """Take the remaining steps, and yield each one's number.
@@ -59,7 +62,6 @@ class Training:
         checkpoint = checkpoints and checkpoints.of(self._inputs(), *context)
         if checkpoint and (state := checkpoint.load()):
             self.losses, self.notes = state["losses"], state["notes"]
-            self.set_weights(state.pop("weights"))
             self._optimizer.restore(state.pop("optimizer"))
             print(f"Resuming after step {len(self.losses)} of {len(self.plan)}.", flush=True)
         quiet = {} if self.team.leads else {"disable": True}
@@ -67,8 +69,8 @@ class Training:
             self.losses.append(self._step(batches))
             yield len(self.losses)
             if checkpoint and self.team.leads and checkpoint.is_due():
-                state = {"weights": self.weights(), "optimizer": self._optimizer.state()}
-                checkpoint.save(state | {"losses": self.losses, "notes": self.notes})
+                state = {"losses": self.losses, "notes": self.notes}
+                checkpoint.save(state | {"optimizer": self._optimizer.state()})
 
     def weights(self) -> dict[str, torch.Tensor]:
         """A copy of those that train."""

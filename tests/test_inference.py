@@ -1,0 +1,115 @@
+"""The quick ways to score, against transformers' own; and the student."""
+
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+import transformers as hf
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.torch import load_file, save_file
+
+import tiny_models
+from polarlens.classifier.folder import load_classifier, save_classifier
+from polarlens.classifier.model import Classifier
+from polarlens.detector.settings import Plan, Student
+from polarlens.detector.student import TEMPERATURE, distil, remixes
+from polarlens.files import read_json
+from polarlens.inference.encoder import Encoder
+from polarlens.inference.graph import Graph
+from polarlens.inference.in_8_bits import In8Bits
+from polarlens.inference.in_torch import InTorch
+from polarlens.standalone.build import Defaults
+
+LABELS = ["a", "b", "c"]
+
+
+@pytest.fixture(scope="module")
+def texts(sample):
+    return [*sample["text"].head(40), *(" ".join(sample["text"].head(n)) for n in (4, 7, 30))]
+
+
+def saved(folder, tiny_encoder, kind, dtype=torch.float32, **sizes):
+    """A classifier in which every weight matters, and transformers' own model of it."""
+    tokenizer = hf.AutoTokenizer.from_pretrained(tiny_encoder)
+    # RoBERTa and MPNet pad with the id 1, so that no word may have it.
+    tokenizer.pad_token = "[UNK]"
+    settings = {"vocab_size": len(tokenizer), "num_attention_heads": 2, "pad_token_id": 1}
+    config = hf.AutoConfig.for_model(kind, num_labels=3, **settings | tiny_models.SIZE | sizes)
+    torch.manual_seed(0)
+    model = hf.AutoModelForSequenceClassification.from_config(config).eval()
+    for name, weight in model.named_parameters():
+        weight.data += torch.randn_like(weight) * (1 if "relative" in name else 0.1)
+    save_classifier(Classifier(model.to(dtype), tokenizer, LABELS, 128), folder)
+    return Classifier(model.float(), tokenizer, LABELS, 128)
+
+
+def in_8_bits(folder):
+    return In8Bits(folder, read_json(folder / "config.json"), 128)
+
+
+@pytest.mark.parametrize("backend", [in_8_bits, InTorch])
+@pytest.mark.parametrize(
+    ("kind", "dtype"),
+    [
+        ("bert", torch.float32),
+        ("mpnet", torch.bfloat16),
+        ("roberta", torch.float16),
+        ("xlm-roberta", torch.bfloat16),
+    ],
+)
+def test_it_scores_as_transformers_does_whatever_the_neighbours(
+    tmp_path, tiny_encoder, texts, backend, kind, dtype
+):
+    model = saved(tmp_path, tiny_encoder, kind, dtype)
+    texts = [" ".join(w for w in model.tokenizer.tokenize(t) if w != "[UNK]") for t in texts]
+    expected, quick = model.predict_logits(texts, 1).numpy(), backend(tmp_path)
+    together = quick.logits(texts)
+    assert np.abs(together - expected).max() < 0.5 * expected.std(axis=0).mean()
+    assert np.vstack([quick.logits([t]) for t in texts]) == pytest.approx(together, abs=1e-5)
+    assert quick.overflows(texts[-1]) and not quick.overflows(texts[0])
+
+
+def test_the_first_bert_files_names_for_weights_are_known(tmp_path, tiny_encoder, texts):
+    saved(tmp_path, tiny_encoder, "bert")
+    expected, path = in_8_bits(tmp_path).logits(texts), tmp_path / "model.safetensors"
+    renamed = {
+        name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): weight.clone()
+        for name, weight in load_file(path).items()
+    }
+    save_file(renamed, path)
+    assert np.array_equal(in_8_bits(tmp_path).logits(texts), expected)
+
+
+def test_a_huge_value_does_not_use_up_the_8_bits():
+    random = np.random.default_rng(0)
+    states, weight = (random.normal(size=(rows, 128)).astype(np.float32) for rows in (20, 50))
+    states[:, 5], weight[:, 5] = 100, 0
+    graph = Graph("states")
+    (product,) = graph.session(graph.product("states", weight)).run(None, {"states": states})
+    # Rounding in steps of 100 / 127 would leave an error of 2.5.
+    assert (product - states @ weight.T).std() < 1.5
+
+
+def test_an_unusual_activation_is_left_to_transformers(tmp_path, tiny_encoder, texts):
+    saved(tmp_path, tiny_encoder, "bert", hidden_act="tanh")
+    assert np.array_equal(Encoder(tmp_path).logits(texts), InTorch(tmp_path).logits(texts))
+
+
+def test_a_shallower_student_learns_its_teachers_scores(tmp_path, detector_folder, sample):
+    tuning = Defaults.load().detector.encoders["english"].model_copy(update={"learning_rate": 1e-3})
+    plan = Plan(encoders={"deep": tuning}, seeds=[0], remedy="none", lowercase=False)
+    teacher, texts = Encoder(detector_folder / "encoders/english-42"), sample["text"].tolist()
+    settings = Student(layers=1, epochs=4, remixes=600)
+    save_classifier(distil({"deep-0": teacher}, texts[20:], plan, settings), tmp_path / "student")
+    assert len(load_classifier(tmp_path / "student").body.encoder.layer) == 1
+    taught, learnt = teacher.logits(texts[:20]), Encoder(tmp_path / "student").logits(texts[:20])
+    # Polarization; the other labels are taught only where it is likely.
+    assert (TEMPERATURE * learnt - taught)[:, 0].var() < 0.25 * taught[:, 0].var()
+
+
+@given(st.lists(st.from_regex(r"[ab中]{1,4}( [ab]{1,4}){0,3}", fullmatch=True), min_size=1))
+def test_a_remix_is_never_empty_and_holds_nothing_new(texts):
+    made = remixes(texts, 10, Random(0))
+    assert len(made) == 10 and all(made) and set("".join(made)) <= {*"".join(texts), "."}
