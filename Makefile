@@ -10,7 +10,7 @@ PYTEST := $(RUN) OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile --no-
 INSTALLED := $(VENV)/.installed
 FOR_TESTS := $(VENV)/.installed-for-tests
 
-.PHONY: install vllm repro detector demo ablate shortcut track mlflow test quick lint
+.PHONY: install vllm repro detector demo ablate shortcut bench base results track mlflow test quick lint
 
 install: $(INSTALLED)
 
@@ -38,6 +38,16 @@ ablate: install
 shortcut: install
 	$(RUN) dvc repro select@subtask1
 	$(RUN) python scripts/shortcut.py
+
+bench: install
+	$(RUN) dvc repro detector@eng
+	$(RUN) python scripts/bench.py $(PART)
+
+base: install
+	$(RUN) python scripts/base.py '$(PART)' $(or $(JOBS),1)
+
+results: install
+	$(RUN) python scripts/publish.py
 
 demo: install
 	$(RUN) python scripts/scratch.py demo $(or $(JOBS),2)

@@ -39,15 +39,20 @@ def copy_project(copy: Path, profile: str) -> None:
     subprocess.run(["git", "init", "--quiet"], cwd=copy, check=True)
 
 
-def main(profile: str, jobs: str = "1") -> None:
+def run_in_copy(profile: str, jobs: str, *targets: str) -> Path:
     copy = PROJECT / "scratch" / profile
     copy_project(copy, profile)
     if mirror := os.environ.get("POLARLENS_MIRROR"):
         os.environ["POLARLENS_MIRROR"] = str(PROJECT / Path(mirror).expanduser())
     if status := subprocess.run(
-        [sys.executable, PROJECT / "scripts/parallel.py", jobs], cwd=copy
+        [sys.executable, PROJECT / "scripts/parallel.py", jobs, *targets], cwd=copy
     ).returncode:
         sys.exit(status)
+    return copy
+
+
+def main(profile: str, jobs: str = "1") -> None:
+    copy = run_in_copy(profile, jobs)
     print((copy / "metrics/scores.json").read_text(encoding="utf-8"))
     print(f"All results are in {copy.relative_to(PROJECT)}.")
 

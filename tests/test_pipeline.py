@@ -11,15 +11,29 @@ import requests
 from mlflow import MlflowClient
 from moto.server import ThreadedMotoServer
 
+import base
+import bench
+import publish
+from benchmark import llm, scoring, training
 from fake_server import serving
 from polarlens import params
 from polarlens.corpus.download import Publication
 from polarlens.detector.model import Detector
 from polarlens.errors import PolarlensError
-from polarlens.files import read_json, read_table, write_table
+from polarlens.files import read_json, read_table, write_json, write_table
 from polarlens.stages import evaluate
 from polarlens.standalone.build import Defaults
-from project import REMOVE, SMALL_LLM, commit, polarlens, run, set_params, stages_run, tiny_project
+from project import (
+    PROJECT,
+    REMOVE,
+    SMALL_LLM,
+    commit,
+    polarlens,
+    run,
+    set_params,
+    stages_run,
+    tiny_project,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -200,8 +214,41 @@ def test_the_train_command_builds_the_pipelines_detector(project, tmp_path, monk
     monkeypatch.setattr(Defaults, "load", lambda: settings)
     monkeypatch.setattr(Publication, "get", lambda _, name: Path("data/sample", name).read_bytes())
     polarlens("train", "--polar", "eng", "-o", tmp_path)
-    for name in ("detector.json", "ngrams.safetensors", "encoders/english-42/model.safetensors"):
+    weights = (f"encoders/{name}/model.safetensors" for name in ("english-42", "student"))
+    for name in ("detector.json", "ngrams.safetensors", *weights):
         assert (tmp_path / name).read_bytes() == Path("models/detector/eng", name).read_bytes()
+
+
+def test_the_results_page_gives_the_pipelines_scores(project, monkeypatch):
+    monkeypatch.chdir(project)
+    shutil.copytree(PROJECT / "results", "results")
+    for part in base.TARGETS:
+        record = {"command": "make base", "machine": "a machine", "minutes": 1}
+        write_json(record | {"scores": base.scores_of(part)}, f"results/base/{part}.json")
+    publish.main()
+    page, scores = Path("results/README.md").read_text(), read_json("metrics/scores.json")
+    rows = re.findall(r"(?m)^\| (\w+) (subtask\d) \| (\w+) \| (\S+) \| (\S+) \(", page)
+    assert len(rows) == 9 + 2 + 6 and Path("results/scores.svg").exists()
+    for language, subtask, system, *ours in rows:
+        assert ours == [f"{scores[system][language][subtask]:.3f}"] * 2
+
+
+def test_the_benchmark_measures_both_sides_and_8_bits_keep_the_scores(
+    project, monkeypatch, tiny_encoder, tiny_llama
+):
+    monkeypatch.chdir(project)
+    for part in (training, scoring, llm):  # a process each would take minutes
+        monkeypatch.setattr(part, "apart", lambda contender, *arguments: contender(*arguments))
+    monkeypatch.setattr(llm, "PEERS_WRITINGS", 2)
+    changes = {"generator.model": tiny_llama, "profiles.base.training.study.model": tiny_encoder}
+    changes |= {"synthesize.eng.hard_negatives": 3, "synthesize.eng.sampling.max_new_tokens": 5}
+    set_params(project, changes | {"judge.audit.posts": 20})
+    recipe, folder = bench._base_recipe(), Path("models/detector/eng")
+    rows = [*training.quality(recipe, 1), *scoring.speed(folder), *bench.llm()["rows"]]
+    assert all(row[side]["rate"] > 0 for row in rows for side in ("ours", "theirs"))
+    assert rows[2]["ours"]["quality"] == pytest.approx(rows[2]["theirs"]["quality"], abs=0.05)
+    record = {"profile": "demo", "machine": "", "command": "", "rows": rows}
+    assert len(publish.benchmark_section("cpu", [record]).table) == 7
 
 
 def test_an_own_corpus_is_one_more_word_and_retrains_nothing_else(project, sample):

@@ -1,0 +1,77 @@
+"""Generating and judging in process, against one transformers call for each prompt."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import transformers as hf
+from sklearn.metrics import roc_auc_score
+
+from benchmark.measure import Figures, apart, compared, now
+from polarlens import params
+from polarlens.augmentation.generators import Generators
+from polarlens.augmentation.settings import Synthesis
+from polarlens.corpus.labels import POLARIZATION
+from polarlens.corpus.parts import read_parts
+from polarlens.hardware import best_device, compute_dtype
+from polarlens.judging.settings import Audit
+from polarlens.judging.yes_no import audit_posts, questions
+from polarlens.llm.local import LocalModel
+from polarlens.llm.request import Question, Reply, Request
+
+PEER = "one transformers call for each prompt"
+PEERS_WRITINGS = 20
+
+
+def speed(model: str, synthesis: Synthesis, audit: Audit) -> list[Figures]:
+    train = read_parts("eng", "train")
+    seed = params.read("generator.seed", params.Seed)
+    writings = [draft.request for draft in Generators(train, "eng", synthesis, seed).plan()]
+    few = writings[:: max(1, len(writings) // PEERS_WRITINGS)]
+    examples, sample = audit_posts(train, audit)
+    asked = questions(sample["text"], examples)
+    writers = apart(polarlens, model, writings), apart(one_by_one, model, few)
+    judges = apart(polarlens, model, asked), apart(one_by_one, model, asked)
+    for judge in judges:
+        judge["quality"] = {"AUC": roc_auc_score(sample[POLARIZATION], judge["log_odds"])}
+    for figures in (*writers, *judges):
+        del figures["log_odds"]
+    return [
+        compared(f"Generate with {model}", PEER, 5, *writers),
+        compared(f"Judge with {model}", PEER, 5, *judges),
+    ]
+
+
+def polarlens(name: str, requests: Sequence[Request]) -> Figures:
+    model, replies = LocalModel(name), dict[Request, Reply]()
+    start = now()
+    model.answer(requests, replies.__setitem__)
+    rate = len(requests) / (now() - start)
+    return {"rate": rate, "log_odds": [replies[request].log_odds for request in requests]}
+
+
+@torch.inference_mode()
+def one_by_one(name: str, requests: Sequence[Request]) -> Figures:
+    """In the same 16-bit precision, and it too stops at the end of a line."""
+    device, tokenizer = best_device(), hf.AutoTokenizer.from_pretrained(name)
+    model = hf.AutoModelForCausalLM.from_pretrained(name, dtype=compute_dtype(device)).to(device)
+    yes, no = (tokenizer.encode(word, add_special_tokens=False)[0] for word in ("Yes", "No"))
+    texts = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
+    ends = [tokenizer.eos_token_id, *(token for token, text in enumerate(texts) if "\n" in text)]
+
+    def answer(request: Request) -> float | None:
+        chat = [message._asdict() for message in request.messages]
+        prompt: Any = tokenizer.apply_chat_template(
+            chat, add_generation_prompt=True, return_tensors="pt"
+        ).to(device)
+        if isinstance(request, Question):
+            logits = model(**prompt, logits_to_keep=1).logits[0, -1].float()
+            return float(logits[yes] - logits[no])
+        hf.set_seed(request.seed)
+        model.generate(**prompt, **request.sampling.model_dump(), do_sample=True, eos_token_id=ends)
+        return None
+
+    answer(requests[0])
+    start = now()
+    log_odds = [answer(request) for request in requests]
+    return {"rate": len(requests) / (now() - start), "log_odds": log_odds}

@@ -1,0 +1,42 @@
+"""Measure each contender in a process of its own, so that none gains from another's settings."""
+
+import re
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+Figures = dict[str, Any]
+GIB = 2**30
+
+
+def apart(contender: Callable[..., Figures], *arguments: Any) -> Figures:
+    """Its figures, with its peak memory."""
+    print(f"Measuring {contender.__module__}.{contender.__name__}", file=sys.stderr, flush=True)
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(_with_memory, contender, *arguments).result()
+
+
+def _with_memory(contender: Callable[..., Figures], *arguments: Any) -> Figures:
+    figures = contender(*arguments)
+    # Linux's own record; getrusage would give the parent's peak where that is higher.
+    status = Path("/proc/self/status")
+    if status.exists() and (peak := re.search(r"VmHWM:\s*(\d+)", status.read_text())):
+        figures["peak_gib"] = int(peak[1]) * 1024 / GIB
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
+        figures["peak_gpu_gib"] = torch.cuda.max_memory_allocated() / GIB
+    return figures
+
+
+def now() -> float:
+    """Once a GPU has done what it was given."""
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def compared(work: str, peer: str, target: float | None, ours: Figures, theirs: Figures) -> Figures:
+    return {"work": work, "peer": peer, "target": target, "ours": ours, "theirs": theirs}

@@ -1,0 +1,97 @@
+"""Scoring a file with a detector, against `transformers.pipeline` on its first encoder."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import pandas as pd
+
+from benchmark.measure import Figures, apart, compared, now
+from polarlens.corpus.parts import HELD_OUT, read_parts
+from polarlens.detector.model import Detector
+from polarlens.evaluation.decisions import decide
+from polarlens.exports.export import Export
+from polarlens.exports.records import Options
+from polarlens.files import read_json
+from polarlens.scoring.here import score_with
+from polarlens.scoring.predict import predict_file
+
+PEERS_POSTS = 500
+
+
+def speed(folder: Path) -> list[Figures]:
+    texts = read_parts("eng", "train", *HELD_OUT, "official_texts")["text"].drop_duplicates()
+    encoder = folder / "encoders" / read_json(folder / "detector.json")["encoders"][0]
+    few = texts.sample(min(PEERS_POSTS, len(texts)), random_state=0).tolist()
+    stock, as_stored = (apart(pipeline, encoder, few, dtype) for dtype in ("float32", "auto"))
+    unrounded = apart(in_fp32, folder)["quality"]
+    full, fast = (apart(polarlens, folder, texts, fast) for fast in (False, True))
+    peer, work = "`pipeline` on its encoder, fp32", f"Score a file of {len(texts):,} posts"
+    return [
+        compared(work, peer, 12, full, stock | {"quality": unrounded}),
+        compared(work, "`pipeline`, in the stored precision", None, full, as_stored),
+        compared(f"{work}, `--fast`", peer, 60, fast, stock | {"quality": unrounded}),
+    ]
+
+
+def polarlens(folder: Path, texts: pd.Series, fast: bool) -> Figures:
+    detector = Detector.load(folder, fast)
+    detector.predict(texts.head(8))
+    with tempfile.TemporaryDirectory() as work:
+        texts.to_csv(posts := Path(work, "posts.csv"), index=False)
+        start, out = now(), Path(work, "scored.csv")
+        predict_file(Export(posts, Options()), lambda c: score_with(detector, c, False), out, "")
+        rate = len(texts) / (now() - start)
+    return {"rate": rate, "quality": _validation(detector)}
+
+
+def pipeline(encoder: Path, texts: list[str], dtype: str) -> Figures:
+    import transformers
+
+    classify = transformers.pipeline("text-classification", str(encoder), top_k=None, dtype=dtype)
+    classify(texts[:8])
+    start = now()
+    classify(texts, truncation=True)
+    return {"rate": len(texts) / (now() - start)}
+
+
+def in_fp32(folder: Path) -> Figures:
+    """The whole detector, with its encoders run by transformers."""
+    from polarlens.classifier.folder import load_classifier
+
+    class Unrounded:
+        def __init__(self, saved: Path) -> None:
+            self._classifier = load_classifier(saved)
+            self._classifier.model.float()
+
+        def logits(self, posts: list[str]) -> Any:
+            return self._classifier.predict_logits(posts).numpy()
+
+    detector: Any = Detector.load(folder)
+    detector.encoders.update({name: Unrounded(e.folder) for name, e in detector.encoders.items()})
+    return {"quality": _validation(detector)}
+
+
+def _validation(detector: Detector) -> dict[str, float]:
+    from polarlens.evaluation.scores import score_subtasks  # slow to import
+
+    gold = read_parts("eng", *HELD_OUT).set_index("id")
+    verdicts = decide(detector.probabilities(gold["text"]), detector.thresholds)
+    scores = score_subtasks(gold, verdicts.set_index(gold.index), "eng")
+    return {f"macro-F1, {subtask}": score["macro"]["f1"] for subtask, score in scores.items()}
+
+
+def start_up(folder: Path) -> dict[str, float]:
+    """Seconds that a command takes: the median of five runs."""
+    text = ["--text", "They all want to ruin this country", "--model", str(folder)]
+    seconds = {}
+    for name, arguments in {"--help": ["--help"], "predict --text": ["predict", *text]}.items():
+        times = []
+        for _ in range(5):
+            start = now()
+            subprocess.run(["polarlens", *arguments], check=True, capture_output=True)
+            times.append(now() - start)
+        seconds[name] = median(times)
+    return seconds
