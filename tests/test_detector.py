@@ -83,6 +83,7 @@ def test_it_normalizes_and_takes_any_text(detector):
     raw, normal = detector.predict(["@bob lies https://x.example"]), "@USER lies HTTPURL"
     assert raw.equals(detector.predict(normal))
     assert detector.probabilities(["", "中文", "x" * 5000]).notna().all(axis=None)
+    assert detector.probabilities(["they lie\u0301"]).equals(detector.probabilities(["they lié"]))
     assert list(detector.predict([])) == list(raw)
 
 

@@ -1,5 +1,7 @@
 """One spelling for mentions, links and emoji, as in the Augment-Judge-Train paper."""
 
+import unicodedata
+
 import emoji
 import regex
 
@@ -14,7 +16,8 @@ _MENTION = regex.compile(r"(?<![A-Za-z0-9_])(?:@[A-Za-z0-9_]+)+")
 
 def normalize(text: str) -> str:
     if not text.isascii():  # the search for emoji is slow
-        text = emoji.replace_emoji(text, _as_words)
+        # An accent may be saved with its letter or after it.
+        text = emoji.replace_emoji(unicodedata.normalize("NFC", text), _as_words)
     # Links first, or @URL would pass for a mention.
     text = _LINK.sub(f" {LINK} ", text)
     text = _MENTION.sub(MENTION, text)
