@@ -476,11 +476,11 @@ profiles:
         learning_rate: 2.0e-4
         batch_size: 8
         freeze_embeddings: true
-      hau_unaugmented:
+      hau_unaugmented:  # in larger steps it predicts one class until its patience ends
         model: sentence-transformers/all-MiniLM-L6-v2
         epochs: 6
-        learning_rate: 2.0e-4
-        batch_size: 8
+        learning_rate: 1.0e-4
+        batch_size: 4
         freeze_embeddings: true
       lora:
         model: HuggingFaceTB/SmolLM2-135M
