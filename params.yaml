@@ -456,9 +456,9 @@ profiles:
       eng: {kind: classifier}
       hau: {kind: classifier}
     training:
-      study:
+      study:  # in two epochs, the models of subtasks 2 and 3 give every post the same labels
         model: sentence-transformers/all-MiniLM-L6-v2
-        epochs: 2
+        epochs: 8
         learning_rate: 2.0e-4
         batch_size: 8
         warmup: 0.06
