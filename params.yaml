@@ -342,7 +342,7 @@ profiles:
       study:
         model: FacebookAI/roberta-base
         epochs: 4
-        learning_rate: 3.0e-5
+        learning_rate: 5.0e-5
         batch_size: 32
         warmup: 0.06
         freeze_embeddings: true
@@ -456,10 +456,11 @@ profiles:
       eng: {kind: classifier}
       hau: {kind: classifier}
     training:
-      study:  # in two epochs, the models of subtasks 2 and 3 give every post the same labels
+      study:
         model: sentence-transformers/all-MiniLM-L6-v2
-        epochs: 8
-        learning_rate: 2.0e-4
+        epochs: 4
+        learning_rate: 1.0e-4
+        head_boost: 30.0  # or in so few steps, subtasks 2 and 3 give every post the same labels
         batch_size: 8
         warmup: 0.06
         freeze_embeddings: true

@@ -45,6 +45,7 @@ def tiny_project(folder, encoder):
     settings = {"model": encoder, "epochs": 6, "learning_rate": 2e-3, "freeze_embeddings": False}
     for recipe in [*recipes, "crossvalidation.encoder"]:
         set_params(folder, {f"{recipe}.{key}": value for key, value in settings.items()})
+    set_params(folder, {"training.study.head_boost": 1.0})
 
 
 def run(folder, *command, check=True):

@@ -24,6 +24,7 @@ from polarlens.stages import split
         ("write to me@example.com", "write to me@example.com"),
         ("fine😂ok", "fine face with tears of joy ok"),
         ("two\r\n lines", "two lines"),
+        ("\u201cthey\u2019re \u2018fine\u2019\u201d", "\"they're 'fine'\""),
     ],
 )
 def test_normalization(raw, normal):

@@ -224,7 +224,7 @@ def test_the_results_page_gives_the_pipelines_scores(project, monkeypatch):
     shutil.copytree(PROJECT / "results", "results")
     for part in base.TARGETS:
         record = {"command": "make base", "machine": "a machine", "minutes": 1}
-        write_json(record | {"scores": base.scores_of(part)}, f"results/base/{part}.json")
+        write_json(record | base.results_of(part), f"results/base/{part}.json")
     publish.main()
     page, scores = Path("results/README.md").read_text(), read_json("metrics/scores.json")
     rows = re.findall(r"(?m)^\| (\w+) (subtask\d) \| (\w+) \| (\S+) \| (\S+) \(", page)

@@ -1,5 +1,7 @@
 import json
 import sys
+from contextlib import nullcontext
+from functools import partial
 from random import Random
 
 import pandas as pd
@@ -7,6 +9,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.nn import functional
 from transformers import set_seed
 
 from polarlens.classifier.folder import load_classifier, save_classifier
@@ -15,7 +18,7 @@ from polarlens.errors import PolarlensError
 from polarlens.evaluation.f1 import macro_f1
 from polarlens.hardware import compute_dtype
 from polarlens.training.batches import epoch_batches
-from polarlens.training.dropout import speed_up_dropout
+from polarlens.training.dropout import QuickDropout
 from polarlens.training.fit import fit
 from polarlens.training.mixing import mix_posts
 from polarlens.training.settings import Adapter, Recipe
@@ -152,15 +155,17 @@ def test_updates_too_small_for_bf16_add_up(monkeypatch, tiny_encoder, sample):
     assert moved(torch.bfloat16) == pytest.approx(moved(torch.float32), rel=0.2)
 
 
-def test_dropout_keeps_its_rate_its_mean_and_torchs_seed():
-    speed_up_dropout(layer := torch.nn.Dropout(0.1))
+@pytest.mark.parametrize("dropout", [torch.nn.Dropout(0.1), partial(functional.dropout, p=0.1)])
+def test_dropout_keeps_its_rate_its_mean_and_torchs_seed(dropout):
     states, draws = torch.ones(301, 333), []
-    for seed in (0, 0, 1):
+    for seed, mode in (0, QuickDropout), (0, QuickDropout), (1, QuickDropout), (0, nullcontext):
         torch.manual_seed(seed)
-        draws.append(layer(states))
-    assert draws[0].equal(draws[1]) and not draws[0].equal(draws[2])
+        with mode():
+            draws.append(dropout(states))
+    assert [draws[0].equal(draw) for draw in draws[1:]] == [True, False, False]
     assert [(draws[0] == 0).float().mean(), draws[0].mean()] == pytest.approx([0.1, 1], abs=0.004)
-    assert layer.eval()(states).equal(states)
+    with QuickDropout():
+        assert torch.nn.Dropout(0.1).eval()(states).equal(states)
 
 
 def test_the_head_alone_takes_its_boost(monkeypatch, tiny_encoder, sample):

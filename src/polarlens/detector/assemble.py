@@ -15,7 +15,7 @@ from polarlens.detector.model import Detector
 from polarlens.detector.ngram_fitting import fit_ngrams
 from polarlens.detector.objective import known_labels, label_rates
 from polarlens.detector.reading import Reading
-from polarlens.evaluation.decisions import decide, gated, refuse_one_class
+from polarlens.evaluation.decisions import decide, refuse_one_class
 from polarlens.inference.encoder import Encoder
 from polarlens.lexicon.settings import Lexicon
 from polarlens.shortcut.remedies import lexicon_terms
@@ -49,16 +49,17 @@ def assemble(
     ngrams, real = fit_ngrams(train, labels), train[~train["model_written"]]
     known = known_labels(pd.concat([real, held_out], ignore_index=True), labels)
     never_seen = {label: 1.0 for label in labels if not known[label].any()}
+    posts, gold = held_out["text"].map(reading).tolist(), known_labels(held_out, labels)
 
     def calibrate(
         members: dict[str, Encoder], name: str
     ) -> tuple[Blend, dict[str, float], pd.DataFrame]:
-        log_odds = member_log_odds(members.values(), ngrams, held_out["text"].map(reading).tolist())
-        blend = fit_blend(log_odds, known_labels(held_out, labels), label_rates(known))
+        log_odds = member_log_odds(members.values(), ngrams, posts)
+        blend = fit_blend(log_odds, gold, label_rates(known))
         probabilities = blend.probabilities(log_odds, labels).set_index(held_out["id"])
         thresholds = choose_thresholds(probabilities) | never_seen
         verdicts = decide(probabilities, thresholds)
-        refuse_one_class(verdicts.drop(columns=gated(labels)), f"the {language} {name}")
+        refuse_one_class(verdicts, f"the {language} {name}")
         return blend, thresholds, verdicts
 
     terms = lexicon_terms(real.dropna(subset=POLARIZATION), lexicon) if POLARIZATION in real else []

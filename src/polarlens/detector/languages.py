@@ -29,7 +29,8 @@ def languages_of(texts: Iterable[str]) -> list[str]:
 
 
 def is_foreign(text: str, languages: Collection[str]) -> bool:
-    if not languages:
+    # Most posts end here, which spares them the ranking of every language.
+    if not languages or identifier().classify(text)[0] in languages:
         return False
     ranked = identifier().rank(text)
     best, own = ranked[0][1], max(chance for code, chance in ranked if code in languages)

@@ -24,7 +24,7 @@ def decide(probabilities: pd.DataFrame, thresholds: Mapping[str, float]) -> pd.D
 
 def refuse_one_class(decisions: pd.DataFrame, name: str) -> None:
     """Such a model still earns a macro-F1, of up to 0.5, which would pass for a weak result."""
-    if len(decisions.drop_duplicates()) == 1:
+    if len(decisions.drop(columns=gated(decisions.columns)).drop_duplicates()) == 1:
         raise PolarlensError(
             f"{name} has failed: it gives all {len(decisions)} held-out posts the same verdict. "
             "Try more epochs, another learning_rate or another seed."

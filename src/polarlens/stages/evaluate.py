@@ -4,7 +4,7 @@ from typing import Any
 
 from polarlens import params
 from polarlens.corpus.settings import Corpus
-from polarlens.evaluation.decisions import gated, refuse_one_class
+from polarlens.evaluation.decisions import refuse_one_class
 from polarlens.evaluation.entries import SAMPLE_WARNING, read_entries
 from polarlens.evaluation.scores import score_subtasks
 from polarlens.files import write_json
@@ -14,8 +14,7 @@ def main() -> None:
     headline: dict[str, Any] = {}
     records = {}
     for name, entry in read_entries(params.read("languages", list[str])).items():
-        held_out = entry.decisions.loc[entry.parts["validation"].index]
-        refuse_one_class(held_out.drop(columns=gated(held_out.columns)), name)
+        refuse_one_class(entry.decisions.loc[entry.parts["validation"].index], name)
         scores = {p: score_subtasks(gold, entry.decisions, name) for p, gold in entry.parts.items()}
         records[name] = {
             "system": entry.system,

@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 # Sorting within pools, not the whole epoch, gives each post new neighbours every epoch.
-BATCHES_PER_POOL = 20
+BATCHES_PER_POOL = 50
 
 
 def epoch_batches(lengths: Sequence[int], batch_size: int, random: Random) -> list[list[int]]:

@@ -11,7 +11,6 @@ from polarlens.classifier.backbone import load_backbone
 from polarlens.classifier.model import Classifier
 from polarlens.errors import PolarlensError
 from polarlens.lexicon.blind import BLIND
-from polarlens.training.dropout import speed_up_dropout
 from polarlens.training.settings import Adapter, Tuning
 
 
@@ -35,7 +34,6 @@ def start_classifier(
         if any(BLIND in text for text in texts):
             _add_token(BLIND, tokenizer, model)
         model.get_input_embeddings().requires_grad_(not tuning.freeze_embeddings)
-    speed_up_dropout(model)
     return Classifier(model, tokenizer, labels, tuning.max_length)
 
 

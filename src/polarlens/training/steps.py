@@ -18,6 +18,7 @@ from polarlens.errors import PolarlensError
 from polarlens.seeds import derive_seed
 from polarlens.training.batches import chunks, epoch_batches
 from polarlens.training.checkpoints import Checkpoints
+from polarlens.training.dropout import QuickDropout
 from polarlens.training.optimizer import Optimizer
 from polarlens.training.processes import Team
 from polarlens.training.settings import Tuning
@@ -89,7 +90,8 @@ class Training:
         count = sum(map(len, batches)) * len(self._classifier.labels)
         own = torch.zeros((), device=self._gold.device)
         for rows in filter(None, map(self.team.share, batches)):
-            logits = self._classifier.logits([self._posts[row] for row in rows])
+            with QuickDropout():
+                logits = self._classifier.logits([self._posts[row] for row in rows])
             loss = binary_cross_entropy_with_logits(
                 logits, self._gold[rows], self._importance[rows], reduction="sum"
             )
