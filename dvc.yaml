@@ -325,6 +325,7 @@ stages:
         - src/polarlens/params.py
         - src/polarlens/pretrained.py
         - src/polarlens/shortcut/remedies.py
+        - src/polarlens/training/batches.py
         - src/polarlens/training/settings.py
       params:
         - corpus
@@ -374,6 +375,7 @@ stages:
         - src/polarlens/inference/runtime.py
         - src/polarlens/lexicon/terms.py
         - src/polarlens/pretrained.py
+        - src/polarlens/training/batches.py
       outs:
         - data/predictions/${item}/detector.csv
 

@@ -95,6 +95,7 @@ training:
     weight_decay: 0.0
     freeze_embeddings: null
     max_length: 128
+    head_boost: null
     eval_batch_size: null
     eval_steps: epoch
     keep: last
@@ -283,6 +284,7 @@ profiles:
         model: sentence-transformers/all-MiniLM-L6-v2
         epochs: 3
         learning_rate: 1.5e-4
+        head_boost: 1.0
         batch_size: 32
         warmup: 0.06
         freeze_embeddings: true
@@ -343,6 +345,7 @@ profiles:
         model: FacebookAI/roberta-base
         epochs: 4
         learning_rate: 5.0e-5
+        head_boost: 1.0
         batch_size: 32
         warmup: 0.06
         freeze_embeddings: true
@@ -403,6 +406,7 @@ profiles:
         model: vinai/bertweet-base
         epochs: 3
         learning_rate: 5.0e-5
+        head_boost: 1.0
         batch_size: 8
         warmup: 0.0
         freeze_embeddings: false

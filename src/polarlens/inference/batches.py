@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from polarlens.training.batches import chunks
+
 
 def of_one_length(lengths: Iterable[int], tokens_per_batch: int) -> Iterator[tuple[int, list[int]]]:
     """Each batch's length, and the rows of its posts."""
@@ -10,6 +12,5 @@ def of_one_length(lengths: Iterable[int], tokens_per_batch: int) -> Iterator[tup
     for row, length in enumerate(lengths):
         by_length[length].append(row)
     for length, rows in by_length.items():
-        size = max(1, tokens_per_batch // length)
-        for start in range(0, len(rows), size):
-            yield length, rows[start : start + size]
+        for batch in chunks(rows, max(1, tokens_per_batch // length)):
+            yield length, batch

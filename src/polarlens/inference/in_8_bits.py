@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from polarlens.inference.batches import of_one_length
 from polarlens.inference.bert import Bert
 
 TOKENS_PER_BATCH = 384
+# A call keeps every core busy, and more threads than cores evict each other's states.
+_CORES = Lock()
 
 
 class In8Bits:
@@ -31,7 +34,7 @@ class In8Bits:
             _, rows = batch
             logits[rows] = self._bert.logits(np.array([tokens[row] for row in rows]))
 
-        with ThreadPoolExecutor(_threads()) as pool:
+        with _CORES, ThreadPoolExecutor(_threads()) as pool:
             list(pool.map(score, of_one_length(map(len, tokens), TOKENS_PER_BATCH)))
         return logits
 
