@@ -14,6 +14,7 @@ from pathlib import Path
 import dvc.api
 import pandas as pd
 
+from machine import describe_machine
 from polarlens import params
 from polarlens.corpus.labels import POLARIZATION
 from polarlens.evaluation.join import CUT
@@ -58,7 +59,7 @@ def main(seed_count: str, jobs: str) -> None:
         f"{params.read('profile', str)}, over {len(seeds)} seeds from {first}. Oversampled repeats "
         "real posts of the smaller class; unjudged and judged add counterfactuals. Differences "
         "have 95% intervals from a paired bootstrap over both posts and seeds, with Holm's "
-        "correction. Written by `make ablate`."
+        f"correction. Written by `make ablate JOBS={jobs}` on {describe_machine()}."
     )
     write_results(
         Section("Ablation, English subtask 1", note, _rows(names)), Path("results/ablation.md")

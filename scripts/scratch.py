@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[1]
+SCRATCH = PROJECT / "scratch"
 INPUTS = [
     "src",
     "data/corpora",
@@ -39,8 +40,7 @@ def copy_project(copy: Path, profile: str) -> None:
     subprocess.run(["git", "init", "--quiet"], cwd=copy, check=True)
 
 
-def run_in_copy(profile: str, jobs: str, *targets: str) -> Path:
-    copy = PROJECT / "scratch" / profile
+def run_in_copy(copy: Path, profile: str, jobs: str, *targets: str) -> None:
     copy_project(copy, profile)
     if mirror := os.environ.get("POLARLENS_MIRROR"):
         os.environ["POLARLENS_MIRROR"] = str(PROJECT / Path(mirror).expanduser())
@@ -48,11 +48,10 @@ def run_in_copy(profile: str, jobs: str, *targets: str) -> Path:
         [sys.executable, PROJECT / "scripts/parallel.py", jobs, *targets], cwd=copy
     ).returncode:
         sys.exit(status)
-    return copy
 
 
 def main(profile: str, jobs: str = "1") -> None:
-    copy = run_in_copy(profile, jobs)
+    run_in_copy(copy := SCRATCH / profile, profile, jobs)
     print((copy / "metrics/scores.json").read_text(encoding="utf-8"))
     print(f"All results are in {copy.relative_to(PROJECT)}.")
 

@@ -6,6 +6,7 @@ from typing import get_args
 
 import pandas as pd
 
+from machine import describe_machine
 from polarlens import params
 from polarlens.corpus.labels import POLARIZATION
 from polarlens.detector.settings import Remedy
@@ -43,7 +44,8 @@ def main() -> None:
         "each fold. Every model flags the same share of posts. The gap is between the false-"
         f"positive rates with a term ({(gold['has_term'] & (gold[POLARIZATION] == 0)).sum()} "
         "posts) and without. Changes are against none, with 95% paired bootstrap intervals and "
-        "Holm's correction. Written by `make shortcut`."
+        f"Holm's correction. Written by `make shortcut` in the profile "
+        f"{params.read('profile', str)}, on {describe_machine()}."
     )
     section = Section("Remedies for the keyword shortcut", note, _rows(verdicts, gold, probes))
     write_results(section, Path("results/shortcut.md"))

@@ -14,7 +14,7 @@ from moto.server import ThreadedMotoServer
 import base
 import bench
 import publish
-from benchmark import llm, scoring, training
+from benchmark import llm, measure, scoring, training
 from fake_server import serving
 from polarlens import params
 from polarlens.corpus.download import Publication
@@ -237,7 +237,7 @@ def test_the_benchmark_measures_both_sides_and_8_bits_keep_the_scores(
     project, monkeypatch, tiny_encoder, tiny_llama
 ):
     monkeypatch.chdir(project)
-    for part in (training, scoring, llm):  # a process each would take minutes
+    for part in (measure, training, scoring, llm):  # a process each would take minutes
         monkeypatch.setattr(part, "apart", lambda contender, *arguments: contender(*arguments))
     monkeypatch.setattr(llm, "PEERS_WRITINGS", 2)
     changes = {"generator.model": tiny_llama, "profiles.base.training.study.model": tiny_encoder}

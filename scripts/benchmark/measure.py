@@ -11,6 +11,7 @@ from typing import Any
 
 Figures = dict[str, Any]
 GIB = 2**30
+ROUNDS = 3
 
 
 def apart(contender: Callable[..., Figures], *arguments: Any) -> Figures:
@@ -18,6 +19,13 @@ def apart(contender: Callable[..., Figures], *arguments: Any) -> Figures:
     print(f"Measuring {contender.__module__}.{contender.__name__}", file=sys.stderr, flush=True)
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(_with_memory, contender, *arguments).result()
+
+
+def in_turns(*contenders: tuple[Any, ...]) -> list[Figures]:
+    """The median run of each, given with its arguments. A machine's speed drifts by the minute."""
+    rounds = [[apart(*contender) for contender in contenders] for _ in range(ROUNDS)]
+    by_contender = zip(*rounds, strict=True)
+    return [sorted(runs, key=lambda run: run["rate"])[ROUNDS // 2] for runs in by_contender]
 
 
 def _with_memory(contender: Callable[..., Figures], *arguments: Any) -> Figures:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmark.measure import Figures, apart, compared, now
+from benchmark.measure import Figures, apart, compared, in_turns, now
 from polarlens.corpus.parts import HELD_OUT, read_parts
 from polarlens.detector.model import Detector
 from polarlens.evaluation.decisions import decide
@@ -25,9 +25,11 @@ def speed(folder: Path) -> list[Figures]:
     texts = read_parts("eng", "train", *HELD_OUT, "official_texts")["text"].drop_duplicates()
     encoder = folder / "encoders" / read_json(folder / "detector.json")["encoders"][0]
     few = texts.sample(min(PEERS_POSTS, len(texts)), random_state=0).tolist()
-    stock, as_stored = (apart(pipeline, encoder, few, dtype) for dtype in ("float32", "auto"))
+    stock, as_stored, full, fast = in_turns(
+        *((pipeline, encoder, few, dtype) for dtype in ("float32", "auto")),
+        *((polarlens, folder, texts, fast) for fast in (False, True)),
+    )
     unrounded = apart(in_fp32, folder)["quality"]
-    full, fast = (apart(polarlens, folder, texts, fast) for fast in (False, True))
     peer, work = "`pipeline` on its encoder, fp32", f"Score a file of {len(texts):,} posts"
     return [
         compared(work, peer, 12, full, stock | {"quality": unrounded}),

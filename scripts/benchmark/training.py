@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 import transformers as hf
 
-from benchmark.measure import Figures, apart, compared, now
+from benchmark.measure import Figures, apart, compared, in_turns, now
 from polarlens.corpus.labels import POLARIZATION
 from polarlens.corpus.parts import HELD_OUT, read_parts
 from polarlens.evaluation.f1 import macro_f1
@@ -25,13 +25,15 @@ def speed(tuning: Tuning) -> list[Figures]:
     """One epoch; the stock Trainer, which is slow, gets a fifth of the posts."""
     train = read_parts("eng", "train")
     tuning = tuning.model_copy(update={"epochs": 1})
-    ours, few = apart(polarlens, tuning, train, 0), train.head(max(len(train) // 5, 64))
+    few = train.head(max(len(train) // 5, 64))
+    ours, stock, tuned = in_turns(
+        (polarlens, tuning, train, 0),
+        (trainer, tuning, few, 0, False),
+        (trainer, tuning, train, 0, True),
+    )
     ours["share_of_matrix_rate"] = ours["flops"] / apart(matrix_products)["flops"]
     work = f"Fine-tune {tuning.model}"
-    return [
-        compared(work, STOCK, 7, ours, apart(trainer, tuning, few, 0, False)),
-        compared(work, TUNED, 1.3, ours, apart(trainer, tuning, train, 0, True)),
-    ]
+    return [compared(work, STOCK, 7, ours, stock), compared(work, TUNED, 1.3, ours, tuned)]
 
 
 def quality(tuning: Tuning, seeds: int) -> list[Figures]:
