@@ -17,7 +17,7 @@ from polarlens.files import write_json
 from polarlens.lexicon.settings import Lexicon
 from polarlens.report.shortcuts import shortcuts
 from polarlens.report.standings import f1_on
-from scratch import PROJECT, SCRATCH, run_in_copy
+from scratch import PROJECT, SCRATCH, copy_project, repro_in
 
 # The stages that a part ends with.
 TARGETS = {"study": "thresholds", "detectors": "detect", "ensembles": "vote"}
@@ -28,7 +28,8 @@ def main(part: str = "", jobs: str = "1") -> None:
         sys.exit(f"PART must be one of {', '.join(TARGETS)}.")
     copy, start = SCRATCH / f"base-{part}", time.monotonic()
     is_whole = not copy.exists()
-    run_in_copy(copy, "base", jobs, TARGETS[part])
+    copy_project(copy, "base")
+    repro_in(copy, jobs, TARGETS[part])
     with chdir(copy):
         results = results_of(part)
     threads = f"OMP_NUM_THREADS={n} " if (n := os.environ.get("OMP_NUM_THREADS")) else ""

@@ -43,6 +43,12 @@ def llm() -> Figures:
     return {"rows": speed(params.read("generator.model", str), synthesis, audit)}
 
 
+def repro() -> Figures:
+    from benchmark.pipeline import whole_run
+
+    return {"rows": [], "whole_run": whole_run()}
+
+
 def _base_recipe() -> Any:
     """That of the nine models in the profile `base`, whichever profile is active."""
     from polarlens.training.settings import Recipe
@@ -52,7 +58,7 @@ def _base_recipe() -> Any:
 
 
 PARTS: dict[str, Callable[[], Figures]] = {
-    part.__name__: part for part in (training, scoring, llm, quality)
+    part.__name__: part for part in (training, scoring, llm, quality, repro)
 }
 
 
@@ -62,7 +68,7 @@ def main(*parts: str) -> None:
     import torch
 
     from polarlens.report.page import as_markdown
-    from publish import benchmark_section
+    from results_page.benchmark import benchmark_section
 
     folder, records = Path("results/benchmark", "cuda" if torch.cuda.is_available() else "cpu"), []
     for part in parts or ("training", "scoring", "llm"):

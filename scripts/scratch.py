@@ -40,8 +40,7 @@ def copy_project(copy: Path, profile: str) -> None:
     subprocess.run(["git", "init", "--quiet"], cwd=copy, check=True)
 
 
-def run_in_copy(copy: Path, profile: str, jobs: str, *targets: str) -> None:
-    copy_project(copy, profile)
+def repro_in(copy: Path, jobs: str, *targets: str) -> None:
     if mirror := os.environ.get("POLARLENS_MIRROR"):
         os.environ["POLARLENS_MIRROR"] = str(PROJECT / Path(mirror).expanduser())
     if status := subprocess.run(
@@ -51,7 +50,8 @@ def run_in_copy(copy: Path, profile: str, jobs: str, *targets: str) -> None:
 
 
 def main(profile: str, jobs: str = "1") -> None:
-    run_in_copy(copy := SCRATCH / profile, profile, jobs)
+    copy_project(copy := SCRATCH / profile, profile)
+    repro_in(copy, jobs)
     print((copy / "metrics/scores.json").read_text(encoding="utf-8"))
     print(f"All results are in {copy.relative_to(PROJECT)}.")
 

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections import Counter
 from itertools import product
 from pathlib import Path
 
@@ -34,6 +35,7 @@ from project import (
     stages_run,
     tiny_project,
 )
+from results_page.benchmark import benchmark_section
 
 pytestmark = pytest.mark.slow
 
@@ -231,6 +233,11 @@ def test_the_results_page_gives_the_pipelines_scores(project, monkeypatch):
     assert len(rows) == 9 + 2 + 6 and Path("results/scores.svg").exists()
     for language, subtask, system, *ours in rows:
         assert ours == [f"{scores[system][language][subtask]:.3f}"] * 2
+    internal = re.findall(r"(?m)^\| subtask\d \| \w+ \| (\S+) \| (\S+) \|", page)
+    assert len(internal) == 9 and all(here == in_base for here, in_base in internal)
+    # The report's audit and those of the parts, which here are of the same models.
+    audited = re.findall(r"(?m)^\| (?:eng|hau) (?!subtask).*", page)
+    assert list(Counter(row.replace(" - |", "") for row in audited).values()) == [2] * 7
 
 
 def test_the_benchmark_measures_both_sides_and_8_bits_keep_the_scores(
@@ -248,7 +255,7 @@ def test_the_benchmark_measures_both_sides_and_8_bits_keep_the_scores(
     assert all(row[side]["rate"] > 0 for row in rows for side in ("ours", "theirs"))
     assert rows[2]["ours"]["quality"] == pytest.approx(rows[2]["theirs"]["quality"], abs=0.05)
     record = {"profile": "demo", "machine": "", "command": "", "rows": rows}
-    assert len(publish.benchmark_section("cpu", [record]).table) == 7
+    assert len(benchmark_section("cpu", [record]).table) == 7
 
 
 def test_an_own_corpus_is_one_more_word_and_retrains_nothing_else(project, sample):
