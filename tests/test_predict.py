@@ -269,7 +269,8 @@ sys.exit(subprocess.call([*sys.argv[1:], "--ray", cluster["gcs_address"]]))
 
 
 @pytest.mark.slow
-def test_a_ray_cluster_gives_the_same_file(detector_folder, sample, workspace, monkeypatch):
+@pytest.mark.parametrize("mode", [[], ["--fast"]])
+def test_a_ray_cluster_gives_the_same_file(detector_folder, sample, workspace, monkeypatch, mode):
     # Without this file Ray asks the clouds' metadata addresses, even with usage statistics off.
     (workspace / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
     monkeypatch.setenv("HOME", str(workspace))
@@ -278,7 +279,7 @@ def test_a_ray_cluster_gives_the_same_file(detector_folder, sample, workspace, m
     write_many(sample, 1100)
     with Path("posts.csv").open("a") as posts:
         posts.write("[deleted],x\n")
-    command = ["predict", "posts.csv", "--model", detector_folder, "-o"]
+    command = ["predict", "posts.csv", "--model", detector_folder, *mode, "-o"]
     polarlens(*command, "here.csv")
     run(workspace, sys.executable, "-c", ON_A_LOCAL_CLUSTER, "polarlens", *command, "there.csv")
     assert Path("there.csv").read_bytes() == Path("here.csv").read_bytes()
