@@ -40,7 +40,7 @@ shortcut: install
 	$(RUN) python scripts/shortcut.py
 
 bench: install
-	$(if $(filter repro,$(PART)),,$(RUN) dvc repro detector@eng)
+	$(if $(filter-out repro,$(or $(PART),default)),$(RUN) dvc repro detector@eng)
 	$(RUN) python scripts/bench.py $(PART)
 
 base: install

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmark.measure import Figures
+from benchmark.measure import Figures, apart
 from machine import describe_machine
 from polarlens import params
 from polarlens.files import write_json
@@ -46,7 +46,7 @@ def llm() -> Figures:
 def repro() -> Figures:
     from benchmark.pipeline import whole_run
 
-    return {"rows": [], "whole_run": whole_run()}
+    return {"rows": [], "whole_run": apart(whole_run)}
 
 
 def _base_recipe() -> Any:

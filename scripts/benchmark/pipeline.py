@@ -11,6 +11,7 @@ from scratch import PROJECT, SCRATCH, repro_in
 
 
 def whole_run() -> Figures:
+    """Needs a process of its own, or the memory of an earlier part's processes would count."""
     shutil.rmtree(clone := SCRATCH / "fresh", ignore_errors=True)
     subprocess.run(["git", "clone", "--quiet", PROJECT, clone], check=True)
     start = time.monotonic()
