@@ -9,7 +9,6 @@ from typing import Any
 
 from machine import describe_machine
 from polarlens import params
-from polarlens.corpus.labels import POLARIZATION
 from polarlens.corpus.parts import HELD_OUT
 from polarlens.evaluation.entries import Entry, detector_entry, ensemble_entries, study_entries
 from polarlens.evaluation.scores import subtasks_in
@@ -47,10 +46,9 @@ def results_of(part: str) -> dict[str, Any]:
         entries = list(map(detector_entry, params.read("languages", list[str])))
     else:
         entries = list(study_entries() if part == "study" else ensemble_entries())
-    gates = [e for e in entries if e.system != "member" and POLARIZATION in e.thresholds]
     return {
         "scores": [_scores(e, subtask) for e in entries for subtask in subtasks_in(e.decisions)],
-        "audit": shortcuts(gates, params.read("lexicon", Lexicon)).rows,
+        "audit": shortcuts(entries, params.read("lexicon", Lexicon)).rows,
     }
 
 

@@ -15,6 +15,8 @@ from polarlens.shortcut.remedies import holds_term, lexicon_terms
 def shortcuts(entries: Iterable[Entry], lexicon: Lexicon) -> Section:
     rows, rates = [], {}
     for entry in entries:
+        if entry.system == "member" or POLARIZATION not in entry.thresholds:
+            continue
         name, flagged = f"{entry.language} {entry.system}", entry.decisions[POLARIZATION]
         terms = lexicon_terms(read_part(entry.language, "train"), lexicon)
         posts = entry.parts["test"]

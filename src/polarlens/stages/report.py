@@ -1,7 +1,6 @@
 """Write the report: one offline page, and its tables as Markdown and LaTeX."""
 
 from polarlens import params
-from polarlens.corpus.labels import POLARIZATION
 from polarlens.corpus.settings import Corpus
 from polarlens.evaluation.entries import SAMPLE_WARNING, read_entries
 from polarlens.files import write_text
@@ -21,11 +20,10 @@ def main() -> None:
     entries = read_entries(params.read("languages", list[str]))
     systems = [entry for entry in entries.values() if entry.system != "member"]
     systems.sort(key=lambda entry: entry.language)
-    gates = [entry for entry in systems if POLARIZATION in entry.thresholds]
     sections = [
         standings(systems),
         comparisons(entries),
-        shortcuts(gates, params.read("lexicon", Lexicon)),
+        shortcuts(systems, params.read("lexicon", Lexicon)),
         synthetic_sets(),
         calibration(systems),
         mistakes(entry for entry in systems if entry.system == "detector"),
