@@ -19,7 +19,7 @@ from polarlens.report.standings import f1_on
 from scratch import PROJECT, SCRATCH, copy_project, repro_in
 
 # The stages that a part ends with.
-TARGETS = {"study": "thresholds", "detectors": "detect", "ensembles": "vote"}
+TARGETS = {"study": "thresholds", "ensembles": "vote", "detectors": "detect"}
 
 
 def main(part: str = "", jobs: str = "1") -> None:

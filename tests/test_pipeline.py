@@ -251,8 +251,11 @@ def test_the_benchmark_measures_both_sides_and_8_bits_keep_the_scores(
     changes |= {"synthesize.eng.hard_negatives": 3, "synthesize.eng.sampling.max_new_tokens": 5}
     set_params(project, changes | {"judge.audit.posts": 20})
     recipe, folder = bench._base_recipe(), Path("models/detector/eng")
-    rows = [*training.quality(recipe, 1), *scoring.speed(folder), *bench.llm()["rows"]]
+    rows = [*training.quality(recipe, 2), *scoring.speed(folder), *bench.llm()["rows"]]
     assert all(row[side]["rate"] > 0 for row in rows for side in ("ours", "theirs"))
+    for row in rows[:2]:
+        ours, theirs = (sum(row[side]["quality"].values()) / 2 for side in ("ours", "theirs"))
+        assert row["f1_gain"][0] == pytest.approx(ours - theirs)
     assert rows[2]["ours"]["quality"] == pytest.approx(rows[2]["theirs"]["quality"], abs=0.05)
     record = {"profile": "demo", "machine": "", "command": "", "rows": rows}
     assert len(benchmark_section("cpu", [record]).table) == 7

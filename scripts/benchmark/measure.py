@@ -3,7 +3,7 @@
 import re
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -24,8 +24,13 @@ def apart(contender: Callable[..., Figures], *arguments: Any) -> Figures:
 def in_turns(*contenders: tuple[Any, ...]) -> list[Figures]:
     """The median run of each, given with its arguments. A machine's speed drifts by the minute."""
     rounds = [[apart(*contender) for contender in contenders] for _ in range(ROUNDS)]
-    by_contender = zip(*rounds, strict=True)
-    return [sorted(runs, key=lambda run: run["rate"])[ROUNDS // 2] for runs in by_contender]
+    return [median_run(runs) for runs in zip(*rounds, strict=True)]
+
+
+def median_run(runs: Sequence[Figures]) -> Figures:
+    """With the rate of every turn, to show their spread."""
+    middle = sorted(runs, key=lambda run: run["rate"])[len(runs) // 2]
+    return middle | {"turns": [run["rate"] for run in runs]}
 
 
 def _with_memory(contender: Callable[..., Figures], *arguments: Any) -> Figures:

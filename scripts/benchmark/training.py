@@ -1,6 +1,7 @@
 """Fine-tuning on English subtask 1, against transformers' Trainer."""
 
 import tempfile
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
@@ -8,16 +9,16 @@ import pandas as pd
 import torch
 import transformers as hf
 
-from benchmark.measure import Figures, apart, compared, in_turns, now
+from benchmark.measure import Figures, apart, compared, in_turns, median_run, now
 from polarlens.corpus.labels import POLARIZATION
 from polarlens.corpus.parts import HELD_OUT, read_parts
-from polarlens.evaluation.f1 import macro_f1
+from polarlens.evaluation.statistics import Estimate, estimate_f1, mean_over_seeds
 from polarlens.hardware import best_device, compute_dtype
 from polarlens.training.settings import Tuning
 from polarlens.training.start import start_classifier
 from polarlens.training.steps import Training
 
-STOCK, TUNED = "Trainer: fp32, batch 8", "Trainer: bf16, grouped by length, our batch size"
+TARGETS = {"Trainer: fp32, batch 8": 7, "Trainer: bf16, grouped by length, our batch size": 1.3}
 WARM_UP_STEPS = 3
 
 
@@ -26,30 +27,40 @@ def speed(tuning: Tuning) -> list[Figures]:
     train = read_parts("eng", "train")
     tuning = tuning.model_copy(update={"epochs": 1})
     few = train.head(max(len(train) // 5, 64))
-    ours, stock, tuned = in_turns(
+    ours, *peers = in_turns(
         (polarlens, tuning, train, 0),
         (trainer, tuning, few, 0, False),
         (trainer, tuning, train, 0, True),
     )
     ours["share_of_matrix_rate"] = ours["flops"] / apart(matrix_products)["flops"]
-    work = f"Fine-tune {tuning.model}"
-    return [compared(work, STOCK, 7, ours, stock), compared(work, TUNED, 1.3, ours, tuned)]
+    return [
+        compared(f"Fine-tune {tuning.model}", peer, target, ours, theirs)
+        for (peer, target), theirs in zip(TARGETS.items(), peers, strict=True)
+    ]
 
 
 def quality(tuning: Tuning, seeds: int) -> list[Figures]:
-    """Whole trainings, scored on the held-out fifth."""
+    """Whole trainings, a seed for each turn, scored on the held-out fifth."""
     train, held_out = read_parts("eng", "train"), read_parts("eng", *HELD_OUT)
-
-    def over_seeds(contender: Any, *options: bool) -> Figures:
-        runs = [apart(contender, tuning, train, s, *options, held_out) for s in range(seeds)]
-        scores = {f"macro-F1, seed {seed}": run["f1"] for seed, run in enumerate(runs)}
-        return runs[0] | {"rate": fmean(run["rate"] for run in runs), "quality": scores}
-
-    ours, work = over_seeds(polarlens), f"Fine-tune {tuning.model} for {tuning.epochs} epochs"
-    return [
-        compared(work, STOCK, 7, ours, over_seeds(trainer, False)),
-        compared(work, TUNED, 1.3, ours, over_seeds(trainer, True)),
+    sides: list[tuple[Any, ...]] = [(polarlens,), (trainer, False), (trainer, True)]
+    turns = [
+        [apart(side, tuning, train, seed, *options, held_out) for side, *options in sides]
+        for seed in range(seeds)
     ]
+    (ours, our_f1), *peers = (_over_seeds(runs, held_out) for runs in zip(*turns, strict=True))
+    rows = []
+    for (peer, target), (theirs, their_f1) in zip(TARGETS.items(), peers, strict=True):
+        gain = our_f1.minus(their_f1)
+        row = compared(f"Fine-tune {tuning.model} to the end", peer, target, ours, theirs)
+        rows.append(row | {"f1_gain": [gain.value, *gain.interval]})
+    return rows
+
+
+def _over_seeds(runs: Sequence[Figures], held_out: pd.DataFrame) -> tuple[Figures, Estimate]:
+    """The median run's figures with every seed's macro-F1, and the mean of those."""
+    f1 = [estimate_f1(held_out[[POLARIZATION]], run.pop("flagged")) for run in runs]
+    scores = {f"macro-F1, seed {seed}": estimate.value for seed, estimate in enumerate(f1)}
+    return median_run(runs) | {"quality": scores}, mean_over_seeds(f1)
 
 
 def polarlens(
@@ -62,10 +73,9 @@ def polarlens(
     # Six operations for each weight of a layer and each token, padding not counted.
     weights = sum(w.numel() for w in classifier.body.encoder.parameters() if w.ndim == 2)
     tokens = fmean(map(len, classifier.encode(train["text"])))
-    figures = {"rate": rate, "flops": 6 * weights * tokens * rate}
+    figures: Figures = {"rate": rate, "flops": 6 * weights * tokens * rate}
     if held_out is not None:
-        flagged = classifier.predict_logits(held_out["text"]).numpy() >= 0
-        figures["f1"] = macro_f1(held_out[[POLARIZATION]], flagged)
+        figures["flagged"] = (classifier.predict_logits(held_out["text"]) >= 0).tolist()
     return figures
 
 
@@ -113,14 +123,13 @@ def trainer(
         parts = {"train_dataset": rows(train), "processing_class": tokenizer}
         run = hf.Trainer(model, settings, callbacks=[Clock()], **parts)
         run.train()
-        figures = {"rate": _rate(times, len(train) * settings.num_train_epochs)}
+        figures: Figures = {"rate": _rate(times, len(train) * settings.num_train_epochs)}
         if held_out is not None:
-            gold, flagged = held_out[[POLARIZATION]], []
+            figures["flagged"] = flagged = []
             for row in rows(held_out):  # not by `predict`, which may group them by length too
                 tokens = torch.tensor([row["input_ids"]], device=model.device)
                 with torch.no_grad():
                     flagged.append([int(model.eval()(tokens).logits.argmax())])
-            figures["f1"] = macro_f1(gold, flagged)
     return figures
 
 

@@ -33,10 +33,12 @@ def _compared(row: Record) -> dict[str, object]:
     ours, theirs = row["ours"], row["theirs"]
     ratio, target = ours["rate"] / theirs["rate"], row["target"]
     memory = "peak_gpu_gib" if "peak_gpu_gib" in ours else "peak_gib"
-    quality = (
+    quality = [
         f"{name}: {ours['quality'][name]:.3f} / {value:.3f}"
         for name, value in theirs.get("quality", {}).items()
-    )
+    ]
+    if gain := row.get("f1_gain"):
+        quality.append("mean difference: {:+.3f} ({:+.3f} to {:+.3f})".format(*gain))
     return {
         "Work": row["work"],
         "Peer": row["peer"],

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from base import TARGETS
 from polarlens.files import read_json
 from polarlens.report.page import Section
 
-PARTS = ["study", "ensembles", "detectors"]
 Record = dict[str, Any]
 Key = tuple[str, str, str]  # system, language and subtask
 
@@ -31,7 +31,7 @@ def read_runs(folder: Path) -> tuple[Run, Run, dict[str, Record]]:
         for subtask in model["scores"]["test"]
         if model["system"] != "member"
     }
-    parts = {part: read_json(f) for part in PARTS if (f := folder / f"{part}.json").exists()}
+    parts = {part: read_json(f) for part in TARGETS if (f := folder / f"{part}.json").exists()}
     base = {
         (score["system"], score["language"], score["subtask"]): score
         for part in parts.values()
@@ -41,7 +41,7 @@ def read_runs(folder: Path) -> tuple[Run, Run, dict[str, Record]]:
 
 
 def base_sections(parts: dict[str, Record]) -> Iterator[Section]:
-    for name in PARTS:
+    for name in TARGETS:
         if not (part := parts.get(name)):
             row: dict[str, object] = {"Command": f"`make base PART={name}`"}
             yield Section(f"`base`: {name}", "It has not been run.", [row])
