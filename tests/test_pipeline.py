@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 from collections import Counter
-from itertools import product
+from itertools import count, product
 from pathlib import Path
 
 import pytest
@@ -259,6 +259,16 @@ def test_the_benchmark_measures_both_sides_and_8_bits_keep_the_scores(
     assert rows[2]["ours"]["quality"] == pytest.approx(rows[2]["theirs"]["quality"], abs=0.05)
     record = {"profile": "demo", "machine": "", "command": "", "rows": rows}
     assert len(benchmark_section("cpu", [record]).table) == 7
+
+
+@pytest.mark.parametrize("side", [(training.polarlens,), (training.trainer, True)])
+def test_the_training_benchmark_times_a_whole_epoch(side, monkeypatch, tiny_encoder, sample):
+    contender, *options = side
+    ticks = count()
+    monkeypatch.setattr(training, "now", lambda: next(ticks))
+    recipe = bench._base_recipe().model_copy(update={"model": tiny_encoder, "batch_size": 8})
+    assert contender(recipe, sample.head(40), 0, *options)["rate"] == 8
+    assert next(ticks) == training.WARM_UP_STEPS + 5
 
 
 def test_an_own_corpus_is_one_more_word_and_retrains_nothing_else(project, sample):

@@ -2,6 +2,8 @@
 
 import tempfile
 from collections.abc import Sequence
+from itertools import islice
+from math import ceil
 from statistics import fmean
 from typing import Any
 
@@ -23,9 +25,8 @@ WARM_UP_STEPS = 3
 
 
 def speed(tuning: Tuning) -> list[Figures]:
-    """One epoch; the stock Trainer, which is slow, gets a fifth of the posts."""
+    """An epoch's steps; the stock Trainer, which is slow, gets a fifth of the posts."""
     train = read_parts("eng", "train")
-    tuning = tuning.model_copy(update={"epochs": 1})
     few = train.head(max(len(train) // 5, 64))
     ours, *peers = in_turns(
         (polarlens, tuning, train, 0),
@@ -69,7 +70,9 @@ def polarlens(
     hf.set_seed(seed)
     classifier = start_classifier(tuning, [POLARIZATION], [])
     training = Training(classifier, train["text"], train[[POLARIZATION]], tuning, seed)
-    rate = _rate([now() for _ in training.steps()], len(train) * tuning.epochs)
+    epoch = len(training.plan) // tuning.epochs
+    steps = islice(training.steps(), _last_step(epoch) if held_out is None else None)
+    rate = _rate([now() for _ in steps], len(train) / epoch)
     # Six operations for each weight of a layer and each token, padding not counted.
     weights = sum(w.numel() for w in classifier.body.encoder.parameters() if w.ndim == 2)
     tokens = fmean(map(len, classifier.encode(train["text"])))
@@ -98,8 +101,10 @@ def trainer(
         ]
 
     class Clock(hf.TrainerCallback):
-        def on_step_end(self, *_: Any, **__: Any) -> None:
+        def on_step_end(self, _args: Any, _state: Any, control: Any, **_: Any) -> None:
             times.append(now())
+            if held_out is None and len(times) == _last_step(epoch):
+                control.should_training_stop = True
 
     quick = {
         "bf16": compute_dtype(best_device()) == torch.bfloat16,
@@ -122,8 +127,9 @@ def trainer(
         )
         parts = {"train_dataset": rows(train), "processing_class": tokenizer}
         run = hf.Trainer(model, settings, callbacks=[Clock()], **parts)
+        epoch = ceil(len(train) / settings.train_batch_size)
         run.train()
-        figures: Figures = {"rate": _rate(times, len(train) * settings.num_train_epochs)}
+        figures: Figures = {"rate": _rate(times, len(train) / epoch)}
         if held_out is not None:
             figures["flagged"] = flagged = []
             for row in rows(held_out):  # not by `predict`, which may group them by length too
@@ -145,7 +151,12 @@ def matrix_products() -> Figures:
     return {"flops": 2 * size**3 / min(times)}
 
 
-def _rate(step_ends: list[float], posts: int) -> float:
+def _last_step(steps_per_epoch: int) -> int:
+    """The Trainer opens an epoch with its longest posts, so the timed steps span a whole one."""
+    return WARM_UP_STEPS + steps_per_epoch
+
+
+def _rate(step_ends: list[float], posts_per_step: float) -> float:
     """Posts a second, after the first steps."""
     timed = step_ends[WARM_UP_STEPS - 1 :]
-    return posts / len(step_ends) * (len(timed) - 1) / (timed[-1] - timed[0])
+    return posts_per_step * (len(timed) - 1) / (timed[-1] - timed[0])
