@@ -27,10 +27,10 @@ vllm: .venv-vllm/.installed
 	touch $@
 
 detector: install
-	$(RUN) dvc repro detector@eng
+	$(RUN) dvc repro evaluate_detector@eng
 
 repro: install
-	$(RUN) python scripts/parallel.py $(or $(JOBS),1)
+	$(RUN) python scripts/repro.py $(or $(JOBS),1)
 
 ablate: install
 	$(RUN) python scripts/ablate.py $(or $(SEEDS),5) $(or $(JOBS),1)
@@ -50,10 +50,10 @@ results: install
 	$(RUN) python scripts/publish.py
 
 demo: install
-	$(RUN) python scripts/scratch.py demo $(or $(JOBS),2)
+	$(RUN) python scripts/demo.py $(or $(JOBS),2)
 
 track: install
-	$(RUN) python src/stage.py track
+	$(RUN) python src/stage.py reporting.track
 
 mlflow: install
 	mkdir -p mlflow
@@ -74,3 +74,4 @@ lint: install
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+	$(RUN) lint-imports

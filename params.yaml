@@ -101,71 +101,20 @@ training:
     keep: last
     patience: never
     processes: 1
-  eng_encoder:
-    model: null
-    epochs: null
-    learning_rate: null
-    batch_size: null
-    accumulation: 1
-    warmup: 0.06
-    weight_decay: 0.01
-    freeze_embeddings: null
-    max_length: 128
-    eval_batch_size: 32
-    eval_steps: epoch
-    keep: best
-    patience: 3
-    processes: 1
-  hau_encoder:
-    model: null
-    epochs: null
-    learning_rate: null
-    batch_size: null
-    accumulation: 1
-    warmup: 0.06
-    weight_decay: 0.01
-    freeze_embeddings: null
-    max_length: 128
-    eval_batch_size: 32
-    eval_steps: epoch
-    keep: best
-    patience: 3
-    processes: 1
-  hau_unaugmented:  # it has fewer posts, and in as few epochs it can end up predicting one class
-    model: null
-    epochs: null
-    learning_rate: null
-    batch_size: null
-    accumulation: 1
-    warmup: 0.06
-    weight_decay: 0.01
-    freeze_embeddings: null
-    max_length: 128
-    eval_batch_size: 32
-    eval_steps: epoch
-    keep: best
-    patience: 3
-    processes: 1
-  lora:
-    model: null
-    epochs: null
-    learning_rate: null
-    batch_size: null
-    accumulation: null
-    warmup: null
-    weight_decay: 0.0
-    freeze_embeddings: true
-    max_length: 256
-    eval_batch_size: 32
-    eval_steps: null
-    keep: best
-    patience: 4
-    processes: 1
-    adapter:
-      r: 16
-      lora_alpha: 32
-      lora_dropout: 0.05
-      target_modules: [q_proj, k_proj, v_proj, o_proj]
+  eng_encoder: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: 1,
+    warmup: 0.06, weight_decay: 0.01, freeze_embeddings: null, max_length: 128, eval_batch_size: 32,
+    eval_steps: epoch, keep: best, patience: 3, processes: 1}
+  hau_encoder: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: 1,
+    warmup: 0.06, weight_decay: 0.01, freeze_embeddings: null, max_length: 128, eval_batch_size: 32,
+    eval_steps: epoch, keep: best, patience: 3, processes: 1}
+  # It has fewer posts, and in as few epochs it can end up predicting one class.
+  hau_unaugmented: {model: null, epochs: null, learning_rate: null, batch_size: null,
+    accumulation: 1, warmup: 0.06, weight_decay: 0.01, freeze_embeddings: null, max_length: 128,
+    eval_batch_size: 32, eval_steps: epoch, keep: best, patience: 3, processes: 1}
+  lora: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: null,
+    warmup: null, weight_decay: 0.0, freeze_embeddings: true, max_length: 256, eval_batch_size: 32,
+    eval_steps: null, keep: best, patience: 4, processes: 1,
+    adapter: {r: 16, lora_alpha: 32, lora_dropout: 0.05, target_modules: [q_proj, k_proj, v_proj, o_proj]}}
 
 # Table 4 of Augment-Judge-Train. `share` is the part of the kept synthetic posts that a member
 # trains on; at the paper's sizes it gives the amount in the member's name.
@@ -205,65 +154,26 @@ detector:
   lowercase: auto  # where letter case would mislead, as in POLAR's Hausa
   student: {layers: 6, epochs: 2, remixes: null}  # for `predict --fast`
   encoders:
-    english:
-      model: null
-      epochs: null
-      learning_rate: null
-      batch_size: null
-      accumulation: 1
-      warmup: 0.1
-      weight_decay: 0.01
-      freeze_embeddings: true
-      max_length: 128
-      head_boost: 10.0
-    english_small:  # its errors differ from the large one's, and it costs a sixth as much
-      model: sentence-transformers/all-MiniLM-L6-v2
-      epochs: 3
-      learning_rate: 1.0e-4
-      batch_size: 32
-      accumulation: 1
-      warmup: 0.1
-      weight_decay: 0.01
-      freeze_embeddings: true
-      max_length: 128
-      head_boost: 30.0
-    multilingual:
-      model: null
-      epochs: null
-      learning_rate: null
-      batch_size: null
-      accumulation: 1
-      warmup: 0.1
-      weight_decay: 0.01
-      freeze_embeddings: true
-      max_length: 128
-      head_boost: 10.0
-    multilingual_small:
-      model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-      epochs: 3
-      learning_rate: 1.5e-4
-      batch_size: 32
-      accumulation: 1
-      warmup: 0.1
-      weight_decay: 0.01
-      freeze_embeddings: true
-      max_length: 128
-      head_boost: 20.0
+    english: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: 1,
+      warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true, max_length: 128, head_boost: 10.0}
+    # Its errors differ from the large one's, and it costs a sixth as much.
+    english_small: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 3, learning_rate: 1.0e-4,
+      batch_size: 32, accumulation: 1, warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true,
+      max_length: 128, head_boost: 30.0}
+    multilingual: {model: null, epochs: null, learning_rate: null, batch_size: null,
+      accumulation: 1, warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true, max_length: 128,
+      head_boost: 10.0}
+    multilingual_small: {model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2,
+      epochs: 3, learning_rate: 1.5e-4, batch_size: 32, accumulation: 1, warmup: 0.1,
+      weight_decay: 0.01, freeze_embeddings: true, max_length: 128, head_boost: 20.0}
 
 # For `make shortcut`
 crossvalidation:
   folds: 3
   seed: 42
-  encoder:
-    model: sentence-transformers/all-MiniLM-L6-v2
-    epochs: 3
-    learning_rate: 1.0e-4
-    batch_size: 32
-    accumulation: 1
-    warmup: 0.1
-    weight_decay: 0.01
-    freeze_embeddings: true
-    max_length: 128
+  encoder: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 3, learning_rate: 1.0e-4,
+    batch_size: 32, accumulation: 1, warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true,
+    max_length: 128}
 
 profiles:
   # Any laptop.
@@ -280,52 +190,28 @@ profiles:
       eng: {kind: yes_no, model: HuggingFaceTB/SmolLM2-1.7B-Instruct}
       hau: {kind: classifier}
     training:
-      study:
-        model: sentence-transformers/all-MiniLM-L6-v2
-        epochs: 3
-        learning_rate: 1.5e-4
-        head_boost: 1.0
-        batch_size: 32
-        warmup: 0.06
-        freeze_embeddings: true
-        eval_batch_size: 32
-      eng_encoder:
-        model: sentence-transformers/all-MiniLM-L6-v2
-        epochs: 3
-        learning_rate: 1.0e-4
-        batch_size: 32
-        freeze_embeddings: true
-      hau_encoder:
-        model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-        epochs: 2
-        learning_rate: 1.0e-4
-        batch_size: 32
-        freeze_embeddings: true
-      hau_unaugmented:
-        model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-        epochs: 3
-        learning_rate: 1.0e-4
-        batch_size: 32
-        freeze_embeddings: true
-      lora:
-        model: HuggingFaceTB/SmolLM2-135M
-        epochs: 1
-        learning_rate: 1.0e-3
-        batch_size: 16
-        accumulation: 1
-        warmup: 0.06
-        eval_steps: epoch
+      study: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 3, learning_rate: 1.5e-4,
+        head_boost: 1.0, batch_size: 32, warmup: 0.06, freeze_embeddings: true, eval_batch_size: 32}
+      eng_encoder: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 3, learning_rate: 1.0e-4,
+        batch_size: 32, freeze_embeddings: true}
+      hau_encoder: {model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2, epochs: 2,
+        learning_rate: 1.0e-4, batch_size: 32, freeze_embeddings: true}
+      hau_unaugmented: {model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2,
+        epochs: 3, learning_rate: 1.0e-4, batch_size: 32, freeze_embeddings: true}
+      lora: {model: HuggingFaceTB/SmolLM2-135M, epochs: 1, learning_rate: 1.0e-3, batch_size: 16,
+        accumulation: 1, warmup: 0.06, eval_steps: epoch}
     detector:
       seeds: [42]
       student: {remixes: 8000}
       contrasts: true
-      use:
-        eng: [english, english_small]
-        hau: [multilingual_small]  # better on validation than xlm-roberta-base, and much faster
-        default: [multilingual, multilingual_small]
+      # For Hausa the small encoder is better on validation, and much faster.
+      use: {eng: [english, english_small], hau: [multilingual_small],
+        default: [multilingual, multilingual_small]}
       encoders:
-        english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 3, learning_rate: 5.0e-5, batch_size: 32}
-        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 3, learning_rate: 4.0e-5, batch_size: 32}
+        english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 3, learning_rate: 5.0e-5,
+          batch_size: 32}
+        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 3, learning_rate: 4.0e-5,
+          batch_size: 32}
 
   # A workstation, or a night on a CPU.
   base:
@@ -341,52 +227,27 @@ profiles:
       eng: {kind: yes_no, model: HuggingFaceTB/SmolLM2-1.7B-Instruct}
       hau: {kind: classifier}
     training:
-      study:
-        model: FacebookAI/roberta-base
-        epochs: 4
-        learning_rate: 5.0e-5
-        head_boost: 1.0
-        batch_size: 32
-        warmup: 0.06
-        freeze_embeddings: true
-        eval_batch_size: 32
-      eng_encoder:
-        model: FacebookAI/roberta-base
-        epochs: 4
-        learning_rate: 3.0e-5
-        batch_size: 32
-        freeze_embeddings: true
-      hau_encoder:
-        model: FacebookAI/xlm-roberta-base
-        epochs: 4
-        learning_rate: 3.0e-5
-        batch_size: 32
-        freeze_embeddings: true
-      hau_unaugmented:
-        model: FacebookAI/xlm-roberta-base
-        epochs: 4
-        learning_rate: 3.0e-5
-        batch_size: 32
-        freeze_embeddings: true
-      lora:
-        model: HuggingFaceTB/SmolLM2-360M
-        epochs: 2
-        learning_rate: 5.0e-4
-        batch_size: 16
-        accumulation: 1
-        warmup: 0.06
-        eval_steps: 80
+      study: {model: FacebookAI/roberta-base, epochs: 4, learning_rate: 5.0e-5, head_boost: 1.0,
+        batch_size: 32, warmup: 0.06, freeze_embeddings: true, eval_batch_size: 32}
+      eng_encoder: {model: FacebookAI/roberta-base, epochs: 4, learning_rate: 3.0e-5,
+        batch_size: 32, freeze_embeddings: true}
+      hau_encoder: {model: FacebookAI/xlm-roberta-base, epochs: 4, learning_rate: 3.0e-5,
+        batch_size: 32, freeze_embeddings: true}
+      hau_unaugmented: {model: FacebookAI/xlm-roberta-base, epochs: 4, learning_rate: 3.0e-5,
+        batch_size: 32, freeze_embeddings: true}
+      lora: {model: HuggingFaceTB/SmolLM2-360M, epochs: 2, learning_rate: 5.0e-4, batch_size: 16,
+        accumulation: 1, warmup: 0.06, eval_steps: 80}
     detector:
       seeds: [42, 43, 44]
       student: {remixes: 8000}
       contrasts: true
-      use:
-        eng: [english, english_small]
-        hau: [multilingual, multilingual_small]
-        default: [multilingual, multilingual_small]
+      use: {eng: [english, english_small], hau: [multilingual, multilingual_small],
+        default: [multilingual, multilingual_small]}
       encoders:
-        english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 4, learning_rate: 4.0e-5, batch_size: 32}
-        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 4, learning_rate: 3.0e-5, batch_size: 32}
+        english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 4, learning_rate: 4.0e-5,
+          batch_size: 32}
+        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 4, learning_rate: 3.0e-5,
+          batch_size: 32}
 
   # The papers' settings, for a GPU.
   paper:
@@ -402,41 +263,16 @@ profiles:
       eng: {kind: rubric, model: meta-llama/Llama-3.1-8B-Instruct, server: vllm, temperature: 0.3}
       hau: {kind: classifier}
     training:
-      study:
-        model: vinai/bertweet-base
-        epochs: 3
-        learning_rate: 5.0e-5
-        head_boost: 1.0
-        batch_size: 8
-        warmup: 0.0
-        freeze_embeddings: false
-        eval_batch_size: 8
-      eng_encoder:
-        model: FacebookAI/roberta-base
-        epochs: 10
-        learning_rate: 2.0e-5
-        batch_size: 16
-        freeze_embeddings: false
-      hau_encoder:
-        model: Davlan/xlm-roberta-base-finetuned-hausa
-        epochs: 10
-        learning_rate: 2.0e-5
-        batch_size: 16
-        freeze_embeddings: false
-      hau_unaugmented:
-        model: Davlan/xlm-roberta-base-finetuned-hausa
-        epochs: 10
-        learning_rate: 2.0e-5
-        batch_size: 16
-        freeze_embeddings: false
-      lora:
-        model: meta-llama/Llama-3.1-8B
-        epochs: 2
-        learning_rate: 2.0e-4
-        batch_size: 4
-        accumulation: 4
-        warmup: 0.0
-        eval_steps: 80
+      study: {model: vinai/bertweet-base, epochs: 3, learning_rate: 5.0e-5, head_boost: 1.0,
+        batch_size: 8, warmup: 0.0, freeze_embeddings: false, eval_batch_size: 8}
+      eng_encoder: {model: FacebookAI/roberta-base, epochs: 10, learning_rate: 2.0e-5,
+        batch_size: 16, freeze_embeddings: false}
+      hau_encoder: {model: Davlan/xlm-roberta-base-finetuned-hausa, epochs: 10,
+        learning_rate: 2.0e-5, batch_size: 16, freeze_embeddings: false}
+      hau_unaugmented: {model: Davlan/xlm-roberta-base-finetuned-hausa, epochs: 10,
+        learning_rate: 2.0e-5, batch_size: 16, freeze_embeddings: false}
+      lora: {model: meta-llama/Llama-3.1-8B, epochs: 2, learning_rate: 2.0e-4, batch_size: 4,
+        accumulation: 4, warmup: 0.0, eval_steps: 80}
     detector:
       seeds: [42, 43, 44]
       student: {remixes: 30000}
@@ -444,7 +280,8 @@ profiles:
       use: {eng: [english], hau: [multilingual], default: [multilingual]}
       encoders:
         english: {model: FacebookAI/roberta-large, epochs: 4, learning_rate: 1.0e-5, batch_size: 16}
-        multilingual: {model: FacebookAI/xlm-roberta-large, epochs: 4, learning_rate: 1.0e-5, batch_size: 16}
+        multilingual: {model: FacebookAI/xlm-roberta-large, epochs: 4, learning_rate: 1.0e-5,
+          batch_size: 16}
 
   # A first look, on the bundled sample. Its scores mean nothing.
   demo:
@@ -460,46 +297,25 @@ profiles:
       eng: {kind: classifier}
       hau: {kind: classifier}
     training:
-      study:
-        model: sentence-transformers/all-MiniLM-L6-v2
-        epochs: 4
-        learning_rate: 1.0e-4
-        head_boost: 30.0  # or in so few steps, subtasks 2 and 3 give every post the same labels
-        batch_size: 8
-        warmup: 0.06
-        freeze_embeddings: true
-        eval_batch_size: 32
-      eng_encoder:
-        model: sentence-transformers/all-MiniLM-L6-v2
-        epochs: 2
-        learning_rate: 2.0e-4
-        batch_size: 8
-        freeze_embeddings: true
-      hau_encoder:
-        model: sentence-transformers/all-MiniLM-L6-v2
-        epochs: 6
-        learning_rate: 2.0e-4
-        batch_size: 8
-        freeze_embeddings: true
-      hau_unaugmented:  # in larger steps it predicts one class until its patience ends
-        model: sentence-transformers/all-MiniLM-L6-v2
-        epochs: 6
-        learning_rate: 1.0e-4
-        batch_size: 4
-        freeze_embeddings: true
-      lora:
-        model: HuggingFaceTB/SmolLM2-135M
-        epochs: 1
-        learning_rate: 1.0e-3
-        batch_size: 16
-        accumulation: 1
-        warmup: 0.06
-        eval_steps: epoch
+      # Without the boost, subtasks 2 and 3 give every post the same labels in so few steps.
+      study: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 4, learning_rate: 1.0e-4,
+        head_boost: 30.0, batch_size: 8, warmup: 0.06, freeze_embeddings: true, eval_batch_size: 32}
+      eng_encoder: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 2.0e-4,
+        batch_size: 8, freeze_embeddings: true}
+      hau_encoder: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 6, learning_rate: 2.0e-4,
+        batch_size: 8, freeze_embeddings: true}
+      # In larger batches it predicts one class until its patience ends.
+      hau_unaugmented: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 6,
+        learning_rate: 1.0e-4, batch_size: 4, freeze_embeddings: true}
+      lora: {model: HuggingFaceTB/SmolLM2-135M, epochs: 1, learning_rate: 1.0e-3, batch_size: 16,
+        accumulation: 1, warmup: 0.06, eval_steps: epoch}
     detector:
       seeds: [42]
       student: {remixes: 200}
       contrasts: false  # they would outnumber the sample
       use: {eng: [english], hau: [multilingual], default: [multilingual]}
       encoders:
-        english: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 2.0e-4, batch_size: 8}
-        multilingual: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 2.0e-4, batch_size: 8}
+        english: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 2.0e-4,
+          batch_size: 8}
+        multilingual: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2,
+          learning_rate: 2.0e-4, batch_size: 8}

@@ -15,12 +15,12 @@ import dvc.api
 import pandas as pd
 
 from machine import describe_machine
-from polarlens import params
+from polarlens import params, paths
 from polarlens.corpus.labels import POLARIZATION
-from polarlens.evaluation.join import CUT
+from polarlens.evaluation.metrics import DEFAULT_THRESHOLD
 from polarlens.evaluation.statistics import estimate_f1, mean_over_seeds
-from polarlens.report.comparisons import tested
-from polarlens.report.page import Section, write_results
+from polarlens.experiments.page import Section, write_results
+from polarlens.experiments.standings import tested
 
 UNJUDGED = "judge.counterfactuals.kind=none"
 ARMS = {
@@ -48,7 +48,7 @@ def main(seed_count: str, jobs: str) -> None:
         for seed, name in zip(seeds, names[arm], strict=True):
             settings = [f"--set-param={change}" for change in (*changes, f"training.seed={seed}")]
             queue = ["dvc", "exp", "run", "--queue", "--name", name, *settings]
-            _run_to_its_end([*queue, f"predict_study@{model}"])
+            _run_to_its_end([*queue, f"evaluate_study@{model}"])
     threads = {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // int(jobs)))}
     environment = threads | dict(os.environ) if int(jobs) > 1 else None
     subprocess.run(["dvc", "exp", "run", "--run-all", "--jobs", jobs], check=True, env=environment)
@@ -73,11 +73,14 @@ def _run_to_its_end(command: list[str]) -> None:
 
 
 def _rows(names: dict[str, list[str]]) -> list[dict[str, object]]:
-    gold = _read("data/gold/eng.csv").query("part == 'test'")[[POLARIZATION]]
+    gold = _read(paths.gold("eng")).query("part == 'test'")[[POLARIZATION]]
     means, summaries = {}, {}
     for arm, (model, *_) in ARMS.items():
-        path = f"data/predictions/eng/study/{model}.csv"
-        runs = [estimate_f1(gold, _read(path, name).loc[gold.index] >= CUT) for name in names[arm]]
+        path = paths.predictions("eng", "study", model)
+        runs = [
+            estimate_f1(gold, _read(path, name).loc[gold.index] >= DEFAULT_THRESHOLD)
+            for name in names[arm]
+        ]
         f1 = pd.Series([run.value for run in runs])
         means[arm] = mean_over_seeds(runs)
         summaries[arm] = {
@@ -94,8 +97,10 @@ def _rows(names: dict[str, list[str]]) -> list[dict[str, object]]:
     return [dict(summaries["plain"]), *rows]
 
 
-def _read(path: str, experiment: str | None = None) -> pd.DataFrame:
-    return pd.read_csv(io.BytesIO(dvc.api.read(path, rev=experiment, mode="rb")), index_col="id")
+def _read(path: Path, experiment: str | None = None) -> pd.DataFrame:
+    return pd.read_csv(
+        io.BytesIO(dvc.api.read(str(path), rev=experiment, mode="rb")), index_col="id"
+    )
 
 
 if __name__ == "__main__":

@@ -9,17 +9,28 @@ from typing import Any
 
 from machine import describe_machine
 from polarlens import params
-from polarlens.corpus.parts import HELD_OUT
-from polarlens.evaluation.entries import Entry, detector_entry, ensemble_entries, study_entries
-from polarlens.evaluation.scores import subtasks_in
+from polarlens.corpus.settings import Lexicon
+from polarlens.corpus.split import HELD_OUT
+from polarlens.evaluation.metrics import subtasks_in
+from polarlens.experiments.diagnostics import shortcuts
+from polarlens.experiments.results import (
+    STUDY,
+    Result,
+    detector_result,
+    ensembles_with_members,
+    study_result,
+    whole_systems,
+)
+from polarlens.experiments.standings import f1_on
 from polarlens.files import write_json
-from polarlens.lexicon.settings import Lexicon
-from polarlens.report.shortcuts import shortcuts
-from polarlens.report.standings import f1_on
 from scratch import PROJECT, SCRATCH, copy_project, repro_in
 
 # The stages that a part ends with.
-TARGETS = {"study": "thresholds", "ensembles": "vote", "detectors": "detect"}
+TARGETS = {
+    "study": ["evaluate_study"],
+    "ensembles": ["evaluate_member", "evaluate_ensemble"],
+    "detectors": ["evaluate_detector"],
+}
 
 
 def main(part: str = "", jobs: str = "1") -> None:
@@ -28,7 +39,7 @@ def main(part: str = "", jobs: str = "1") -> None:
     copy, start = SCRATCH / f"base-{part}", time.monotonic()
     is_whole = not copy.exists()
     copy_project(copy, "base")
-    repro_in(copy, jobs, TARGETS[part])
+    repro_in(copy, jobs, *TARGETS[part])
     with chdir(copy):
         results = results_of(part)
     threads = f"OMP_NUM_THREADS={n} " if (n := os.environ.get("OMP_NUM_THREADS")) else ""
@@ -43,25 +54,25 @@ def main(part: str = "", jobs: str = "1") -> None:
 def results_of(part: str) -> dict[str, Any]:
     """Macro-F1 and the shortcut audit of a part's models, from the run in the working folder."""
     if part == "detectors":
-        entries = list(map(detector_entry, params.read("languages", list[str])))
+        results = list(map(detector_result, params.read("languages", list[str])))
     else:
-        entries = list(study_entries() if part == "study" else ensemble_entries())
+        results = list(map(study_result, STUDY)) if part == "study" else ensembles_with_members()
     return {
-        "scores": [_scores(e, subtask) for e in entries for subtask in subtasks_in(e.decisions)],
-        "audit": shortcuts(entries, params.read("lexicon", Lexicon)).rows,
+        "scores": [_scores(e, subtask) for e in results for subtask in subtasks_in(e.decisions)],
+        "audit": shortcuts(whole_systems(results), params.read("lexicon", Lexicon)).rows,
     }
 
 
-def _scores(entry: Entry, subtask: str) -> dict[str, Any]:
-    test, held_out = f1_on("test", entry, subtask), [p for p in HELD_OUT if p in entry.parts]
+def _scores(result: Result, subtask: str) -> dict[str, Any]:
+    test, held_out = f1_on("test", result, subtask), [p for p in HELD_OUT if p in result.parts]
     return {
-        "name": entry.name,
-        "system": entry.system,
-        "language": entry.language,
+        "name": result.name,
+        "system": result.system,
+        "language": result.language,
         "subtask": subtask,
-        "models": [Path(model).name for model in entry.models],
-        **{part: round(f1_on(part, entry, subtask).value, 4) for part in held_out},
-        "validation_is_optimistic": entry.validation_is_optimistic,
+        "models": [Path(model).name for model in result.models],
+        **{part: round(f1_on(part, result, subtask).value, 4) for part in held_out},
+        "validation_is_optimistic": result.validation_is_optimistic,
         "test": round(test.value, 4),
         "test_interval": [round(end, 4) for end in test.interval],
     }

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmark.measure import Figures, apart
+from benchmark.measure import Figures
 from machine import describe_machine
-from polarlens import params
+from polarlens import params, paths
 from polarlens.files import write_json
 
-DETECTOR = Path("models/detector/eng")
+DETECTOR = paths.model("detector", "eng")
 
 
 def training() -> Figures:
@@ -36,8 +36,7 @@ def scoring() -> Figures:
 
 def llm() -> Figures:
     from benchmark.llm import speed
-    from polarlens.augmentation.settings import Synthesis
-    from polarlens.judging.settings import Audit
+    from polarlens.synthetic.settings import Audit, Synthesis
 
     synthesis, audit = params.read("synthesize.eng", Synthesis), params.read("judge.audit", Audit)
     return {"rows": speed(params.read("generator.model", str), synthesis, audit)}
@@ -46,12 +45,12 @@ def llm() -> Figures:
 def repro() -> Figures:
     from benchmark.pipeline import whole_run
 
-    return {"rows": [], "whole_run": apart(whole_run)}
+    return {"rows": [], "whole_run": whole_run()}
 
 
 def _base_recipe() -> Any:
     """That of the nine models in the profile `base`, whichever profile is active."""
-    from polarlens.training.settings import Recipe
+    from polarlens.transformer.training.settings import Recipe
 
     written = params.as_written()
     return Recipe(**written["training"]["study"] | written["profiles"]["base"]["training"]["study"])
@@ -67,7 +66,7 @@ def main(*parts: str) -> None:
         sys.exit(f"PART must be among {', '.join(PARTS)}.")
     import torch
 
-    from polarlens.report.page import as_markdown
+    from polarlens.experiments.page import as_markdown
     from results_page.benchmark import benchmark_section
 
     folder, records = Path("results/benchmark", "cuda" if torch.cuda.is_available() else "cpu"), []

@@ -10,7 +10,7 @@ import psutil
 def describe_machine() -> str:
     import torch  # a process that only scores should not carry it
 
-    from polarlens.hardware import best_device, compute_dtype
+    from polarlens.transformer.loading import best_device, compute_dtype
 
     info = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
     fields = {k.strip(): v.strip() for k, _, v in (r.partition(":") for r in info.splitlines())}

@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
+from polarlens import paths
+from polarlens.experiments.page import as_markdown
 from polarlens.files import read_json, write_text
-from polarlens.report.page import as_markdown
 from results_page.benchmark import benchmark_section
 from results_page.chart import leaderboard_chart
 from results_page.runs import base_sections, read_runs
@@ -36,7 +37,7 @@ def main() -> None:
 
 def _audit(profile: str) -> str:
     """The report's section. Making it anew would need the predictions, which git lacks."""
-    sections = re.split(r"(?m)^## ", Path("reports/report.md").read_text("utf-8"))
+    sections = re.split(r"(?m)^## ", paths.report("md").read_text("utf-8"))
     (body,) = (section.removeprefix(AUDIT) for section in sections if section.startswith(AUDIT))
     return f"# {AUDIT} in `{profile}`{body.rstrip()}\n"
 

@@ -10,6 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from polarlens import paths
+
 PROJECT = Path(__file__).resolve().parents[1]
 SCRATCH = PROJECT / "scratch"
 INPUTS = [
@@ -31,7 +33,7 @@ def copy_project(copy: Path, profile: str) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
             shutil.rmtree(target, ignore_errors=True)
-            shutil.copytree(source, target, ignore=shutil.ignore_patterns("*.egg-info"))
+            shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"))
         else:
             shutil.copyfile(source, target)
     parameters = (PROJECT / "params.yaml").read_text(encoding="utf-8")
@@ -40,11 +42,11 @@ def copy_project(copy: Path, profile: str) -> None:
     subprocess.run(["git", "init", "--quiet"], cwd=copy, check=True)
 
 
-def repro_in(copy: Path, jobs: str, *targets: str) -> None:
+def repro_in(copy: Path, jobs: str, *arguments: str) -> None:
     if mirror := os.environ.get("POLARLENS_MIRROR"):
         os.environ["POLARLENS_MIRROR"] = str(PROJECT / Path(mirror).expanduser())
     if status := subprocess.run(
-        [sys.executable, PROJECT / "scripts/parallel.py", jobs, *targets], cwd=copy
+        [sys.executable, PROJECT / "scripts/repro.py", jobs, *arguments], cwd=copy
     ).returncode:
         sys.exit(status)
 
@@ -52,7 +54,7 @@ def repro_in(copy: Path, jobs: str, *targets: str) -> None:
 def main(profile: str, jobs: str = "1") -> None:
     copy_project(copy := SCRATCH / profile, profile)
     repro_in(copy, jobs)
-    print((copy / "metrics/scores.json").read_text(encoding="utf-8"))
+    print((copy / paths.SCORES).read_text(encoding="utf-8"))
     print(f"All results are in {copy.relative_to(PROJECT)}.")
 
 

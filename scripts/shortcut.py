@@ -7,27 +7,25 @@ from typing import get_args
 import pandas as pd
 
 from machine import describe_machine
-from polarlens import params
+from polarlens import params, paths
 from polarlens.corpus.labels import POLARIZATION
-from polarlens.detector.settings import Remedy
+from polarlens.corpus.settings import Lexicon, Mask
+from polarlens.corpus.split import HELD_OUT, read_parts
+from polarlens.detector.remedies import apply_remedy
+from polarlens.detector.settings import CrossValidation, Remedy
+from polarlens.detector.training_posts import contrast_posts
+from polarlens.evaluation.shortcut import false_positives, probe_sentences, probe_verdicts
 from polarlens.evaluation.statistics import Estimate, estimate_f1, estimate_mean
+from polarlens.experiments.crossvalidation import make_folds, out_of_fold
+from polarlens.experiments.page import Section, write_results
+from polarlens.experiments.standings import tested
 from polarlens.files import read_table
-from polarlens.lexicon.settings import Lexicon, Mask
-from polarlens.report.comparisons import tested
-from polarlens.report.page import Section, with_interval, write_results
-from polarlens.shortcut.audit import false_positives, probe_verdicts
-from polarlens.shortcut.contrasts import contrast_posts
-from polarlens.shortcut.crossvalidation import make_folds, out_of_fold
-from polarlens.shortcut.probes import probe_sentences
-from polarlens.shortcut.remedies import apply_remedy
-from polarlens.shortcut.settings import CrossValidation
 
 
 def main() -> None:
     settings = params.read("crossvalidation", CrossValidation)
     lexicon, mask = params.read("lexicon", Lexicon), params.read("mask", Mask)
-    parts = ("train", "validation", "internal_test")
-    posts = pd.concat(read_table(f"data/split/eng/{part}.csv") for part in parts)
+    posts = read_parts("eng", "train", *HELD_OUT)
     folds, probes = make_folds(posts, lexicon, settings), probe_sentences("eng")
     remedies = {r: partial(apply_remedy, r, lexicon=lexicon, mask=mask) for r in get_args(Remedy)}
     preparations = remedies | {
@@ -53,7 +51,7 @@ def main() -> None:
 
 def _with_counterfactuals(train: pd.DataFrame) -> pd.DataFrame:
     """Only rewrites of this fold's own training posts."""
-    kept = read_table("data/synthetic/subtask1/kept.csv")
+    kept = read_table(paths.synthetic("subtask1", "kept"))
     sources = kept["id"].str.split("-", n=2).str[-1]
     own = kept[sources.isin(train["id"]) | kept["id"].str.startswith("imported")]
     return pd.concat([train, own], ignore_index=True).assign(weight=1.0)
@@ -75,7 +73,7 @@ def _rows(
         rows[name] = {
             "Remedy": name,
             "Macro-F1": f"{f1[name].value:.3f}",
-            "Gap, points": with_interval(gap[name], ".1f"),
+            "Gap, points": f"{gap[name]:.1f}",
             "Neutral mentions flagged": f"{neutral.mean():.1%}",
             "Hostile ones": f"{hostile.mean():.0%}",
         }

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from polarlens.corpus.normalize import normalize
+from polarlens.corpus.text import normalize
 from polarlens.files import read_table
 from project import PROJECT, polarlens
 

@@ -2,17 +2,18 @@ from collections import Counter
 
 import pytest
 
-from polarlens.augmentation.counterfactuals import Counterfactuals
-from polarlens.augmentation.generators import Generators
-from polarlens.augmentation.release import released_posts
-from polarlens.augmentation.screening import Rule, Screen
-from polarlens.augmentation.settings import Synthesis
+from polarlens.synthetic.counterfactuals import Counterfactuals
+from polarlens.synthetic.synthesis import Synthesizer
+from polarlens.synthetic.imported import released_posts
+from polarlens.synthetic.screening import Rule
+from polarlens.synthetic.screening import Screen
+from polarlens.synthetic.settings import Synthesis
 from polarlens.corpus.labels import TYPES
 from polarlens.files import read_table
-from polarlens.lexicon.pmi import build_lexicon
-from polarlens.lexicon.settings import Lexicon
-from polarlens.lexicon.terms import contains
-from polarlens.llm.request import Sampling
+from polarlens.corpus.lexicon import build_lexicon
+from polarlens.corpus.settings import Lexicon
+from polarlens.corpus.lexicon import contains
+from polarlens.synthetic.llm.request import Sampling
 
 SAMPLING = Sampling(temperature=0.8, top_p=0.9, max_new_tokens=128)
 SWAP, KEEP = Rule("deep state", keep=False), Rule("deep state", keep=True)
@@ -76,7 +77,7 @@ def test_a_swap_keeps_its_sources_labels(counterfactuals, sample):
 
 def generators(posts, **counts):
     counts = {"hard_negatives": 7, "mimicry": 5, "oversample": "balance"} | counts
-    return Generators(posts, "eng", Synthesis(source="llm", sampling=SAMPLING, **counts), 42)
+    return Synthesizer(posts, "eng", Synthesis(source="llm", sampling=SAMPLING, **counts), 42)
 
 
 def test_hard_negatives_are_neutral_and_mimicry_shows_twenty_polarized_posts(sample):

@@ -3,13 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polarlens.corpus.labelled_csv import parse_labelled_csv
-from polarlens.corpus.normalize import normalize
-from polarlens.corpus.own import own_corpus
+from polarlens.corpus.labelled import parse_labelled_csv
+from polarlens.corpus.text import normalize
+from polarlens.corpus.labelled import own_corpus
 from polarlens.corpus.settings import Split
 from polarlens.corpus.split import split_posts
 from polarlens.errors import PolarlensError
-from polarlens.files import read_table, write_table
+from polarlens.files import read_table
+from polarlens.files import write_table
 from polarlens.stages import split
 
 

@@ -13,23 +13,29 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
 import tiny_models
-from polarlens.classifier.folder import save_classifier
-from polarlens.corpus.labels import LABELS, MANIFESTATIONS, TYPES
+from polarlens.transformer.classifier import save_classifier
+from polarlens.corpus.labels import LABELS
+from polarlens.corpus.labels import MANIFESTATIONS
+from polarlens.corpus.labels import TYPES
 from polarlens.detector.assemble import assemble
-from polarlens.detector.blend_fitting import fit_blend
-from polarlens.detector.cuts import choose_thresholds
-from polarlens.detector.encoder import train_encoder
+from polarlens.detector.assemble import fit_blend
+from polarlens.evaluation.thresholds import expected_f1_thresholds
+from polarlens.detector.training import train_encoder
 from polarlens.detector.model import Detector
-from polarlens.detector.ngram_fitting import fit_ngrams
-from polarlens.detector.ngrams import FEATURES, count_ngrams, tf_idf
-from polarlens.detector.objective import importance, known_labels, label_rates
+from polarlens.detector.assemble import fit_ngrams
+from polarlens.detector.ngrams import FEATURES
+from polarlens.detector.ngrams import count_ngrams
+from polarlens.detector.ngrams import tf_idf
+from polarlens.detector.objective import importance
+from polarlens.detector.objective import known_labels
+from polarlens.detector.objective import label_rates
 from polarlens.errors import PolarlensError
-from polarlens.evaluation.decisions import decide
-from polarlens.evaluation.f1 import macro_f1
-from polarlens.inference.encoder import Encoder
-from polarlens.lexicon.settings import Lexicon
-from polarlens.lexicon.terms import words
-from polarlens.training.settings import Tuning
+from polarlens.evaluation.thresholds import decide
+from polarlens.evaluation.metrics import macro_f1
+from polarlens.transformer.inference.predictor import Predictor
+from polarlens.corpus.settings import Lexicon
+from polarlens.corpus.text import words
+from polarlens.transformer.training.settings import Tuning
 from project import run
 
 TUNING = {
@@ -50,7 +56,7 @@ def build(model, posts, labels, folder):
         posts.iloc[::4],
     )
     save_classifier(train_encoder(train, labels, Tuning(model=model, **TUNING), 0)[0], folder)
-    encoder, lexicon = Encoder(folder), Lexicon(threshold=0.75, min_count=4)
+    encoder, lexicon = Predictor(folder), Lexicon(threshold=0.75, min_count=4)
     return assemble("eng", {"tiny": encoder}, encoder, train, held_out, True, lexicon)
 
 
@@ -197,7 +203,7 @@ def test_thresholds_without_gold_come_close_to_the_best_with_it():
     chances = expit(random.normal([-1, -2], 1.5, (20000, 2)))
     gold = (random.random(chances.shape) < chances).cumprod(axis=1)
     probabilities = pd.DataFrame(chances.cumprod(axis=1), columns=["polarization", "other"])
-    chosen = choose_thresholds(probabilities)
+    chosen = expected_f1_thresholds(probabilities)
 
     def f1(label, threshold):
         decisions = decide(probabilities, chosen | {label: threshold})[[label]]

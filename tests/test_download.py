@@ -6,7 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from polarlens.corpus import download, polar
+from polarlens.corpus import download
+from polarlens.corpus import polar
 from polarlens.corpus.download import Publication
 from polarlens.errors import PolarlensError
 
@@ -66,6 +67,6 @@ def test_a_relative_mirror_is_found_from_an_experiments_copy(published, tmp_path
 
 
 def test_every_file_of_all_22_languages_has_a_checksum():
-    assert len(polar.languages()) == 22
+    assert len(polar_languages()) == 22
     parts = ("train", "dev", "test")
-    assert set(polar.POLAR.files()) == {f"{p}/{c}.csv" for p in parts for c in polar.languages()}
+    assert set(POLAR.files()) == {f"{p}/{c}.csv" for p in parts for c in polar_languages()}

@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from polarlens.ensemble.voting import soft_vote, validation_weights
+from polarlens.evaluation.ensemble import soft_vote
+from polarlens.evaluation.ensemble import validation_weights
 from polarlens.errors import PolarlensError
-from polarlens.evaluation.decisions import decide
-from polarlens.evaluation.f1 import macro_f1
-from polarlens.evaluation.scores import score_subtasks
+from polarlens.evaluation.thresholds import decide
+from polarlens.evaluation.metrics import macro_f1
+from polarlens.evaluation.metrics import score_subtasks
 from polarlens.evaluation.thresholds import best_threshold
 from polarlens.files import read_table
 

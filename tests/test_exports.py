@@ -13,10 +13,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from polarlens.errors import PolarlensError
-from polarlens.exports.dates import parse_date
-from polarlens.exports.export import Export
-from polarlens.exports.formats import zstd
-from polarlens.exports.records import Options
+from polarlens.readers.dates import parse_date
+from polarlens.readers.posts import PostFile
+from polarlens.readers.formats import zstd
+from polarlens.readers.records import ReadOptions
 
 MARCH_14, MARCH_15 = "2026-03-14T00:00:00Z", "2026-03-15T00:00:00Z"
 POSTS = [("007", MARCH_14, 'Thé "vote",\nat last'), ("9876543210987654321", MARCH_15, "NA")]
@@ -28,7 +28,7 @@ def read(tmp_path):
     def read(content, name="posts.csv", **options):
         if content is not None:
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return [(p.id, p.date, p.text) for p in Export(tmp_path / name, Options(**options))]
+        return [(p.id, p.date, p.text) for p in PostFile(tmp_path / name, ReadOptions(**options))]
 
     return read
 
@@ -131,7 +131,7 @@ def test_telegram(read, tmp_path, indent):
     ]
     chat = json.dumps({"name": "Chat", "messages": messages}, indent=indent)
     assert read(chat, "result.json") == [("2", MARCH_14, "Not now")]
-    assert Export(tmp_path / "result.json", Options()).skipped == 1
+    assert PostFile(tmp_path / "result.json", ReadOptions()).skipped == 1
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ import pytest
 from dvc.repo import Repo
 from ruamel.yaml import YAML
 
-from polarlens.trees import flatten, is_within
+from polarlens.params import flatten
+from polarlens.params import is_within
 from project import PROJECT
 
 SOURCE = PROJECT / "src"

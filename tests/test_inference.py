@@ -11,16 +11,20 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 
 import tiny_models
-from polarlens.classifier.folder import load_classifier, save_classifier
-from polarlens.classifier.model import Classifier
-from polarlens.detector.settings import Plan, Student
-from polarlens.detector.student import TEMPERATURE, distil, remixes
+from polarlens.transformer.classifier import load_classifier
+from polarlens.transformer.classifier import save_classifier
+from polarlens.transformer.classifier import Classifier
+from polarlens.detector.settings import Plan
+from polarlens.detector.settings import Student
+from polarlens.detector.training import TEMPERATURE
+from polarlens.detector.training import distil
+from polarlens.detector.training import remixes
 from polarlens.files import read_json
-from polarlens.inference.encoder import Encoder
-from polarlens.inference.graph import Graph
-from polarlens.inference.in_8_bits import In8Bits
-from polarlens.inference.in_torch import InTorch
-from polarlens.standalone.build import Defaults
+from polarlens.transformer.inference.predictor import Predictor
+from polarlens.transformer.inference.graph import Graph
+from polarlens.transformer.inference.bert import In8Bits
+from polarlens.transformer.inference.in_torch import InTorch
+from polarlens.detector.standalone import Defaults
 
 LABELS = ["a", "b", "c"]
 
@@ -94,17 +98,17 @@ def test_a_huge_value_does_not_use_up_the_8_bits():
 
 def test_an_unusual_activation_is_left_to_transformers(tmp_path, tiny_encoder, texts):
     saved(tmp_path, tiny_encoder, "bert", hidden_act="tanh")
-    assert np.array_equal(Encoder(tmp_path).logits(texts), InTorch(tmp_path).logits(texts))
+    assert np.array_equal(Predictor(tmp_path).logits(texts), InTorch(tmp_path).logits(texts))
 
 
 def test_a_shallower_student_learns_its_teachers_scores(tmp_path, detector_folder, sample):
     tuning = Defaults.load().detector.encoders["english"].model_copy(update={"learning_rate": 1e-3})
     plan = Plan(encoders={"deep": tuning}, seeds=[0], remedy="none", lowercase=False)
-    teacher, texts = Encoder(detector_folder / "encoders/english-42"), sample["text"].tolist()
+    teacher, texts = Predictor(detector_folder / "encoders/english-42"), sample["text"].tolist()
     settings = Student(layers=1, epochs=4, remixes=600)
     save_classifier(distil({"deep-0": teacher}, texts[20:], plan, settings), tmp_path / "student")
     assert len(load_classifier(tmp_path / "student").body.encoder.layer) == 1
-    taught, learnt = teacher.logits(texts[:20]), Encoder(tmp_path / "student").logits(texts[:20])
+    taught, learnt = teacher.logits(texts[:20]), Predictor(tmp_path / "student").logits(texts[:20])
     # Polarization; the other labels are taught only where it is likely.
     assert (TEMPERATURE * learnt - taught)[:, 0].var() < 0.25 * taught[:, 0].var()
 

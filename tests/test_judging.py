@@ -8,11 +8,14 @@ import pytest
 from asking import llm_of
 from fake_server import completion, serving
 from polarlens.errors import PolarlensError
-from polarlens.judging import classifier, rubric, yes_no
-from polarlens.judging.selection import funnel, select_posts
-from polarlens.judging.settings import Audit
-from polarlens.judging.verdicts import label_probability
-from polarlens.llm.request import Reply
+from polarlens.judging import classifier
+from polarlens.judging import rubric
+from polarlens.judging import yes_no
+from polarlens.synthetic.selection import funnel
+from polarlens.synthetic.selection import select_posts
+from polarlens.synthetic.settings import Audit
+from polarlens.synthetic.judges import label_probability
+from polarlens.synthetic.llm.request import Reply
 
 AUDIT = Audit(posts=40, min_auc=0.7, seed=42)
 

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from polarlens.files import read_table
-from polarlens.lexicon.masking import mask_terms
-from polarlens.lexicon.pmi import build_lexicon
-from polarlens.lexicon.settings import Lexicon
-from polarlens.lexicon.terms import find_terms, words
+from polarlens.corpus.lexicon import mask_terms
+from polarlens.corpus.lexicon import build_lexicon
+from polarlens.corpus.settings import Lexicon
+from polarlens.corpus.lexicon import find_terms
+from polarlens.corpus.text import words
 
 TERMS = {"left", "radical left", "woke"}
 

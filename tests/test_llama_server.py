@@ -14,12 +14,18 @@ import gguf_model
 from asking import ask, llm_of, writing
 from polarlens import params
 from polarlens.errors import PolarlensError
-from polarlens.files import read_json, read_table, write_table
-from polarlens.judging.rubric import parse_score
-from polarlens.llm.launcher import launched
-from polarlens.llm.request import Message, Question, Rating, Sampling
-from polarlens.llm.settings import Server
-from polarlens.stages import select, synthesize
+from polarlens.files import read_json
+from polarlens.files import read_table
+from polarlens.files import write_table
+from polarlens.synthetic.judges import parse_score
+from polarlens.synthetic.llm.launcher import launched
+from polarlens.synthetic.llm.request import Message
+from polarlens.synthetic.llm.request import Question
+from polarlens.synthetic.llm.request import Rating
+from polarlens.synthetic.llm.request import Sampling
+from polarlens.synthetic.llm.settings import Server
+from polarlens.stages import select
+from polarlens.stages import synthesize
 from polarlens.stages.judge import main as judge
 from project import PROJECT, SMALL_LLM, set_params
 

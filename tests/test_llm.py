@@ -9,13 +9,20 @@ from transformers import AutoModelForCausalLM, TopPLogitsWarper
 
 from asking import SAMPLING, TRANSCRIPT, ask, writing
 from polarlens.errors import PolarlensError
-from polarlens.llm.cache import ReplyCache, cache_key
-from polarlens.llm.local import LocalModel, nucleus
-from polarlens.llm.packed_linear import pack_linear_layers
-from polarlens.llm.prompts import render
-from polarlens.llm.request import Message, Question, Reply, Sampling
-from polarlens.llm.token_pool import Strand, TokenPool
-from polarlens.llm.transcript import read_transcript, write_transcript
+from polarlens.synthetic.llm.cache import ReplyCache
+from polarlens.synthetic.llm.cache import cache_key
+from polarlens.synthetic.llm.local import LocalModel
+from polarlens.synthetic.llm.local import nucleus
+from polarlens.synthetic.llm.packed_linear import pack_linear_layers
+from polarlens.synthetic.llm.request import render
+from polarlens.synthetic.llm.request import Message
+from polarlens.synthetic.llm.request import Question
+from polarlens.synthetic.llm.request import Reply
+from polarlens.synthetic.llm.request import Sampling
+from polarlens.synthetic.llm.token_pool import Strand
+from polarlens.synthetic.llm.token_pool import TokenPool
+from polarlens.synthetic.llm.cache import read_transcript
+from polarlens.synthetic.llm.cache import write_transcript
 from project import SMALL_LLM
 
 

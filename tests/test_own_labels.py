@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 from polarlens import params
-from polarlens.classifier.folder import load_classifier
+from polarlens.transformer.classifier import load_classifier
 from polarlens.detector.model import Detector
 from polarlens.errors import PolarlensError
-from polarlens.exports.export import Export
-from polarlens.exports.records import Options
-from polarlens.standalone.build import Defaults
-from polarlens.standalone.own_labels import read_labelled
+from polarlens.readers.posts import PostFile
+from polarlens.readers.records import ReadOptions
+from polarlens.detector.standalone import Defaults
+from polarlens.corpus.labelled import clean_labelled
 from project import polarlens
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -31,7 +31,7 @@ def own(sample):
 
 def read(posts, labels=()):
     posts.to_csv("own.csv", index=False)
-    return read_labelled(Export(Path("own.csv"), Options()), list(labels))
+    return clean_labelled(PostFile(Path("own.csv"), ReadOptions()), list(labels))
 
 
 def test_its_settings_are_those_of_the_small_profile():

@@ -5,7 +5,7 @@ import pytest
 from polarlens import params
 from polarlens.errors import PolarlensError
 from polarlens.stages import check
-from polarlens.trees import flatten
+from polarlens.params import flatten
 from project import REMOVE, set_params
 
 

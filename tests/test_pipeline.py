@@ -21,9 +21,12 @@ from polarlens import params
 from polarlens.corpus.download import Publication
 from polarlens.detector.model import Detector
 from polarlens.errors import PolarlensError
-from polarlens.files import read_json, read_table, write_json, write_table
+from polarlens.files import read_json
+from polarlens.files import read_table
+from polarlens.files import write_json
+from polarlens.files import write_table
 from polarlens.stages import evaluate
-from polarlens.standalone.build import Defaults
+from polarlens.detector.standalone import Defaults
 from project import (
     PROJECT,
     REMOVE,

@@ -19,13 +19,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from polarlens.corpus.labels import LABELS
-from polarlens.corpus.posts import as_in_polar
+from polarlens.corpus.text import clean_post
 from polarlens.detector.model import Detector
 from polarlens.errors import PolarlensError
-from polarlens.files import read_json, write_json
-from polarlens.inference.encoder import Encoder
-from polarlens.scoring.cells import as_written, inert
-from polarlens.scoring.explain import explain
+from polarlens.files import read_json
+from polarlens.files import write_json
+from polarlens.transformer.inference.predictor import Predictor
+from polarlens.analysis.output import as_written
+from polarlens.analysis.output import inert
+from polarlens.analysis.explain import explain
 from project import polarlens, run
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -97,7 +99,7 @@ def test_a_link_or_a_mention_changes_nothing(detector, extra):
     plain, *added = (
         detector.predict(t) for t in (HOSTILE, f"{extra} {HOSTILE}", f"{HOSTILE} {extra}")
     )
-    assert all(map(plain.equals, added)) and "bob" not in as_in_polar(extra)
+    assert all(map(plain.equals, added)) and "bob" not in clean_post(extra)
 
 
 def test_half_an_emoji_and_a_missing_text_are_posts_too(detector):
@@ -187,9 +189,9 @@ def test_fast_needs_a_student_and_then_no_other_encoder(detector_folder, detecto
 
 
 def test_a_repost_is_scored_once_and_gets_its_own_row(detector, monkeypatch):
-    texts, seen, logits = [CALM, HOSTILE, "", f"@bob {CALM}", HOSTILE], [], Encoder.logits
+    texts, seen, logits = [CALM, HOSTILE, "", f"@bob {CALM}", HOSTILE], [], Predictor.logits
     alone = pd.concat(map(detector.predict, texts), ignore_index=True)
-    monkeypatch.setattr(Encoder, "logits", lambda *a: seen.extend(a[1]) or logits(*a))
+    monkeypatch.setattr(Predictor, "logits", lambda *a: seen.extend(a[1]) or logits(*a))
     pd.testing.assert_frame_equal(detector.predict(texts), alone)
     assert len(seen) == 2
 

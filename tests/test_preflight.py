@@ -5,10 +5,12 @@ import transformers
 from fake_server import completion, serving
 from polarlens.errors import PolarlensError
 from polarlens.files import read_json
-from polarlens.preflight.checks import missing
-from polarlens.preflight.memory import GIB, least_memory
-from polarlens.preflight.needs import Need
-from polarlens.stages import check, preflight
+from polarlens.pipeline.preflight import missing
+from polarlens.pipeline.preflight import GIB
+from polarlens.pipeline.preflight import least_memory
+from polarlens.pipeline.needs import Need
+from polarlens.stages import check
+from polarlens.stages import preflight
 from project import set_params
 
 LLAMA_8B = transformers.LlamaConfig(

@@ -4,15 +4,22 @@ import pandas as pd
 import pytest
 
 from polarlens.detector.settings import Remedy
-from polarlens.lexicon.settings import Lexicon, Mask
-from polarlens.lexicon.terms import contains, words
-from polarlens.shortcut.audit import false_positives, flip_rate, probe_verdicts
-from polarlens.shortcut.contrasts import contrast_posts
-from polarlens.shortcut.crossvalidation import make_folds, out_of_fold
-from polarlens.shortcut.letter_case import case_misleads
-from polarlens.shortcut.probes import probe_sentences
-from polarlens.shortcut.remedies import apply_remedy, holds_term, lexicon_terms
-from polarlens.shortcut.settings import CrossValidation
+from polarlens.corpus.settings import Lexicon
+from polarlens.corpus.settings import Mask
+from polarlens.corpus.lexicon import contains
+from polarlens.corpus.text import words
+from polarlens.evaluation.shortcut import false_positives
+from polarlens.evaluation.shortcut import flip_rate
+from polarlens.evaluation.shortcut import probe_verdicts
+from polarlens.detector.training_posts import contrast_posts
+from polarlens.experiments.crossvalidation import make_folds
+from polarlens.experiments.crossvalidation import out_of_fold
+from polarlens.detector.training_posts import case_misleads
+from polarlens.evaluation.shortcut import probe_sentences
+from polarlens.detector.remedies import apply_remedy
+from polarlens.corpus.lexicon import holds_term
+from polarlens.corpus.lexicon import lexicon_terms
+from polarlens.detector.settings import CrossValidation
 from test_detector import TUNING
 
 LEXICON, MASK = Lexicon(threshold=0.75, min_count=4), Mask(rate=1.0, seed=0)

@@ -3,19 +3,21 @@ import pandas as pd
 import pytest
 from scipy.stats import bootstrap
 
-from polarlens.evaluation.f1 import macro_f1
-from polarlens.evaluation.statistics import (
-    estimate_f1,
-    estimate_mean,
-    holm,
-    mean_over_seeds,
-    verdict,
-    wilson_interval,
-)
-from polarlens.report.calibration import error, reliability
-from polarlens.report.mistakes import typical_words
-from polarlens.report.page import Section, as_html, as_latex, as_markdown
-from polarlens.report.synthetic import tell_apart
+from polarlens.evaluation.metrics import macro_f1
+from polarlens.evaluation.statistics import estimate_f1
+from polarlens.evaluation.statistics import estimate_mean
+from polarlens.evaluation.statistics import holm
+from polarlens.evaluation.statistics import mean_over_seeds
+from polarlens.evaluation.statistics import verdict
+from polarlens.evaluation.statistics import wilson_interval
+from polarlens.experiments.diagnostics import calibration_error
+from polarlens.experiments.diagnostics import reliability
+from polarlens.experiments.diagnostics import typical_words
+from polarlens.experiments.page import Section
+from polarlens.experiments.page import as_html
+from polarlens.experiments.page import as_latex
+from polarlens.experiments.page import as_markdown
+from polarlens.experiments.diagnostics import tell_apart
 
 RANDOM = np.random.default_rng(0)
 GOLD = RANDOM.random((400, 1)) < 0.4
@@ -66,7 +68,7 @@ def test_holm_and_wilson_give_the_textbook_values():
 
 def test_calibration_error_is_the_distance_from_the_true_share():
     gold, given = pd.Series([1, 1, 0, 0, 0]), pd.Series([1, 1, 1, 1, 0.1])
-    assert error(reliability(gold, given)) == pytest.approx((4 * 0.5 + 0.1) / 5)
+    assert calibration_error(reliability(gold, given)) == pytest.approx((4 * 0.5 + 0.1) / 5)
 
 
 def test_synthetic_posts_are_told_apart_by_style_and_not_by_label(sample):

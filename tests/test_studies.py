@@ -11,7 +11,8 @@ import pytest
 
 from parallel import job_environments
 from polarlens.detector.settings import Remedy
-from polarlens.files import read_json, read_table
+from polarlens.files import read_json
+from polarlens.files import read_table
 from project import PROJECT, commit, run, set_params, stages_run, tiny_project
 from scratch import copy_project
 

@@ -9,7 +9,8 @@ import pytest
 from scipy.special import expit
 
 from polarlens.errors import PolarlensError
-from polarlens.summary.estimates import prediction_powered, wilson
+from polarlens.evaluation.statistics import prediction_powered
+from polarlens.evaluation.statistics import wilson
 from project import polarlens
 
 pytestmark = pytest.mark.usefixtures("workspace")

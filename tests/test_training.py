@@ -12,18 +12,20 @@ from hypothesis import strategies as st
 from torch.nn import functional
 from transformers import set_seed
 
-from polarlens.classifier.folder import load_classifier, save_classifier
+from polarlens.transformer.classifier import load_classifier
+from polarlens.transformer.classifier import save_classifier
 from polarlens.corpus.labels import TYPES
 from polarlens.errors import PolarlensError
-from polarlens.evaluation.f1 import macro_f1
-from polarlens.hardware import compute_dtype
-from polarlens.training.batches import epoch_batches
-from polarlens.training.dropout import QuickDropout
-from polarlens.training.fit import fit
-from polarlens.training.mixing import mix_posts
-from polarlens.training.settings import Adapter, Recipe
-from polarlens.training.start import start_classifier
-from polarlens.training.steps import Training
+from polarlens.evaluation.metrics import macro_f1
+from polarlens.transformer.loading import compute_dtype
+from polarlens.transformer.batches import epoch_batches
+from polarlens.transformer.training.steps import QuickDropout
+from polarlens.transformer.training.fit import fit
+from polarlens.synthetic.selection import mix_posts
+from polarlens.transformer.training.settings import Adapter
+from polarlens.transformer.training.settings import Recipe
+from polarlens.transformer.training.start import start_classifier
+from polarlens.transformer.training.steps import Training
 from project import run
 
 LABEL = ["polarization"]

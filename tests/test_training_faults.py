@@ -13,13 +13,18 @@ import pytest
 import torch
 from transformers import AutoConfig, set_seed
 
-from polarlens.classifier.folder import load_classifier, save_classifier
+from polarlens.transformer.classifier import load_classifier
+from polarlens.transformer.classifier import save_classifier
 from polarlens.errors import PolarlensError
-from polarlens.files import read_json, read_table, write_json, write_table
+from polarlens.files import read_json
+from polarlens.files import read_table
+from polarlens.files import write_json
+from polarlens.files import write_table
 from polarlens.stages import train
-from polarlens.training.checkpoints import INTERVAL_VARIABLE, Checkpoints
-from polarlens.training.start import start_classifier
-from polarlens.training.steps import Training
+from polarlens.transformer.training.checkpoints import INTERVAL_VARIABLE
+from polarlens.transformer.training.checkpoints import Checkpoints
+from polarlens.transformer.training.start import start_classifier
+from polarlens.transformer.training.steps import Training
 from project import PROJECT, run, set_params
 from test_training import LABEL, LORA, recipe_for
 

@@ -7,7 +7,7 @@ import torch
 import transformers as hf
 from tokenizers import ByteLevelBPETokenizer, Tokenizer
 
-from polarlens.lexicon.terms import words
+from polarlens.corpus.text import words
 
 SIZE = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2}
 CHAT = (

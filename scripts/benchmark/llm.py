@@ -9,15 +9,14 @@ from sklearn.metrics import roc_auc_score
 
 from benchmark.measure import Figures, apart, compared, now
 from polarlens import params
-from polarlens.augmentation.generators import Generators
-from polarlens.augmentation.settings import Synthesis
 from polarlens.corpus.labels import POLARIZATION
-from polarlens.corpus.parts import read_parts
-from polarlens.hardware import best_device, compute_dtype
-from polarlens.judging.settings import Audit
-from polarlens.judging.yes_no import audit_posts, questions
-from polarlens.llm.local import LocalModel
-from polarlens.llm.request import Question, Reply, Request
+from polarlens.corpus.split import read_parts
+from polarlens.synthetic.judges import audit_posts, questions
+from polarlens.synthetic.llm.local import LocalModel
+from polarlens.synthetic.llm.request import Question, Reply, Request
+from polarlens.synthetic.settings import Audit, Synthesis
+from polarlens.synthetic.synthesis import Synthesizer
+from polarlens.transformer.loading import best_device, compute_dtype
 
 PEER = "one transformers call for each prompt"
 PEERS_WRITINGS = 20
@@ -26,7 +25,7 @@ PEERS_WRITINGS = 20
 def speed(model: str, synthesis: Synthesis, audit: Audit) -> list[Figures]:
     train = read_parts("eng", "train")
     seed = params.read("generator.seed", params.Seed)
-    writings = [draft.request for draft in Generators(train, "eng", synthesis, seed).plan()]
+    writings = [draft.request for draft in Synthesizer(train, "eng", synthesis, seed).plan()]
     few = writings[:: max(1, len(writings) // PEERS_WRITINGS)]
     examples, sample = audit_posts(train, audit)
     asked = questions(sample["text"], examples)

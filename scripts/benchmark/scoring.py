@@ -9,14 +9,13 @@ from typing import Any
 import pandas as pd
 
 from benchmark.measure import Figures, apart, compared, in_turns, now
-from polarlens.corpus.parts import HELD_OUT, read_parts
+from polarlens.analysis.predict import predict_file, score_with
+from polarlens.corpus.split import HELD_OUT, read_parts
 from polarlens.detector.model import Detector
-from polarlens.evaluation.decisions import decide
-from polarlens.exports.export import Export
-from polarlens.exports.records import Options
+from polarlens.evaluation.thresholds import decide
 from polarlens.files import read_json
-from polarlens.scoring.here import score_with
-from polarlens.scoring.predict import predict_file
+from polarlens.readers.posts import PostFile
+from polarlens.readers.records import ReadOptions
 
 PEERS_POSTS = 500
 
@@ -44,7 +43,9 @@ def polarlens(folder: Path, texts: pd.Series, fast: bool) -> Figures:
     with tempfile.TemporaryDirectory() as work:
         texts.to_csv(posts := Path(work, "posts.csv"), index=False)
         start, out = now(), Path(work, "scored.csv")
-        predict_file(Export(posts, Options()), lambda c: score_with(detector, c, False), out, "")
+        predict_file(
+            PostFile(posts, ReadOptions()), lambda c: score_with(detector, c, False), out, ""
+        )
         rate = len(texts) / (now() - start)
     return {"rate": rate, "quality": _validation(detector)}
 
@@ -61,7 +62,7 @@ def pipeline(encoder: Path, texts: list[str], dtype: str) -> Figures:
 
 def in_fp32(folder: Path) -> Figures:
     """The whole detector, with its encoders run by transformers."""
-    from polarlens.classifier.folder import load_classifier
+    from polarlens.transformer.classifier import load_classifier
 
     class Unrounded:
         def __init__(self, saved: Path) -> None:
@@ -77,7 +78,7 @@ def in_fp32(folder: Path) -> Figures:
 
 
 def _validation(detector: Detector) -> dict[str, float]:
-    from polarlens.evaluation.scores import score_subtasks  # slow to import
+    from polarlens.evaluation.metrics import score_subtasks  # slow to import
 
     gold = read_parts("eng", *HELD_OUT).set_index("id")
     verdicts = decide(detector.probabilities(gold["text"]), detector.thresholds)

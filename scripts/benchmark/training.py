@@ -13,12 +13,12 @@ import transformers as hf
 
 from benchmark.measure import Figures, apart, compared, in_turns, median_run, now
 from polarlens.corpus.labels import POLARIZATION
-from polarlens.corpus.parts import HELD_OUT, read_parts
+from polarlens.corpus.split import HELD_OUT, read_parts
 from polarlens.evaluation.statistics import Estimate, estimate_f1, mean_over_seeds
-from polarlens.hardware import best_device, compute_dtype
-from polarlens.training.settings import Tuning
-from polarlens.training.start import start_classifier
-from polarlens.training.steps import Training
+from polarlens.transformer.loading import best_device, compute_dtype
+from polarlens.transformer.training.settings import Tuning
+from polarlens.transformer.training.start import start_classifier
+from polarlens.transformer.training.steps import Training
 
 TARGETS = {"Trainer: fp32, batch 8": 7, "Trainer: bf16, grouped by length, our batch size": 1.3}
 WARM_UP_STEPS = 3

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 
-from polarlens.report.page import Section
-from results_page.runs import Record
+from polarlens.evaluation.statistics import format_interval
+from polarlens.experiments.page import Section
+from results_page.runs import Json
 
 
-def benchmark_section(device: str, records: list[Record]) -> Section:
+def benchmark_section(device: str, records: list[Json]) -> Section:
     rows = [_compared(row) for record in records for row in record["rows"]]
     commands = defaultdict(list)
     for record in records:
@@ -15,13 +16,13 @@ def benchmark_section(device: str, records: list[Record]) -> Section:
         f"{', '.join(names)}, in the profile `{profile}`, on {machine}."
         for (profile, machine), names in commands.items()
     ]
-    notes.append("Each pair is ours, then the peer's; [the method](../docs/speed.md) is apart.")
+    notes.append("Each pair is ours, then the peer's; see [the method](../docs/speed.md).")
     for record in records:
         for command, seconds in record.get("seconds", {}).items():
             notes.append(f"`polarlens {command}` takes {seconds:.1f} s.")
         if run := record.get("whole_run"):
             notes.append(
-                f"`dvc repro` in a fresh clone takes {run['minutes']:.1f} minutes, and its largest "
+                f"`make repro` in a fresh clone takes {run['minutes']:.1f} minutes, and its largest "
                 f"process {run['largest_process_gib']:.1f} GiB."
             )
         if record["rows"] and (share := record["rows"][0]["ours"].get("share_of_matrix_rate")):
@@ -29,7 +30,7 @@ def benchmark_section(device: str, records: list[Record]) -> Section:
     return Section(f"Benchmark: {device}", " ".join(notes), rows)
 
 
-def _compared(row: Record) -> dict[str, object]:
+def _compared(row: Json) -> dict[str, object]:
     ours, theirs = row["ours"], row["theirs"]
     ratio, target = ours["rate"] / theirs["rate"], row["target"]
     memory = "peak_gpu_gib" if "peak_gpu_gib" in ours else "peak_gib"
@@ -38,7 +39,8 @@ def _compared(row: Record) -> dict[str, object]:
         for name, value in theirs.get("quality", {}).items()
     ]
     if gain := row.get("f1_gain"):
-        quality.append("mean difference: {:+.3f} ({:+.3f} to {:+.3f})".format(*gain))
+        mean, low, high = gain
+        quality.append(f"mean difference: {format_interval(mean, low, high, '+.3f')}")
     return {
         "Work": row["work"],
         "Peer": row["peer"],

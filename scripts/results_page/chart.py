@@ -2,8 +2,8 @@
 
 from matplotlib.figure import Figure
 
-from polarlens.report.charts import BLUE, GREY, ORANGE
-from polarlens.report.standings import leaderboard
+from polarlens.experiments.charts import BLUE, GREY, ORANGE
+from polarlens.experiments.standings import leaderboard
 from results_page.runs import Run
 
 

@@ -5,24 +5,26 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from base import TARGETS
+from polarlens import paths
+from polarlens.evaluation.statistics import format_interval
+from polarlens.experiments.page import Section
 from polarlens.files import read_json
-from polarlens.report.page import Section
 
-Record = dict[str, Any]
+Json = dict[str, Any]
 Key = tuple[str, str, str]  # system, language and subtask
 
 
 class Run(NamedTuple):
     profile: str
-    scores: dict[Key, Record]  # macro-F1 by held-out part
+    scores: dict[Key, Json]  # macro-F1 by held-out part
 
     def shown(self, key: Key, part: str) -> str | None:
         return _shown(self.scores[key], part) if key in self.scores else None
 
 
-def read_runs(folder: Path) -> tuple[Run, Run, dict[str, Record]]:
+def read_runs(folder: Path) -> tuple[Run, Run, dict[str, Json]]:
     """The checkout's, that of `base`, and the parts of `base` that `folder` holds."""
-    details = read_json("metrics/details.json")
+    details = read_json(paths.DETAILS)
     here = {
         (model["system"], model["language"], subtask): {
             part: scores[subtask]["macro"]["f1"] for part, scores in model["scores"].items()
@@ -40,7 +42,7 @@ def read_runs(folder: Path) -> tuple[Run, Run, dict[str, Record]]:
     return Run(details["profile"], here), Run("base", base), parts
 
 
-def base_sections(parts: dict[str, Record]) -> Iterator[Section]:
+def base_sections(parts: dict[str, Json]) -> Iterator[Section]:
     for name in TARGETS:
         if not (part := parts.get(name)):
             row: dict[str, object] = {"Command": f"`make base PART={name}`"}
@@ -66,6 +68,6 @@ def base_sections(parts: dict[str, Record]) -> Iterator[Section]:
         yield Section("The keyword shortcut in `base`", note, audit)
 
 
-def _shown(score: Record, part: str) -> str:
+def _shown(score: Json, part: str) -> str:
     interval = score.get(f"{part}_interval")
-    return f"{score[part]:.3f}" + (" ({:.3f} to {:.3f})".format(*interval) if interval else "")
+    return format_interval(score[part], *interval) if interval else f"{score[part]:.3f}"

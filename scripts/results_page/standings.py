@@ -1,8 +1,8 @@
 """Our scores beside the papers' tables and the leaderboard."""
 
 from polarlens.corpus.labels import SUBTASKS
-from polarlens.report.page import Section
-from polarlens.report.standings import IN_THE_PAPERS, leaderboard
+from polarlens.experiments.page import Section
+from polarlens.experiments.standings import IN_THE_PAPERS, leaderboard
 from results_page.runs import Run
 
 # Johnson (2026), Tables 9, 10 and 12, by subtask.

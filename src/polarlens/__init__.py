@@ -1,0 +1,1 @@
+"""Detect online polarization, and measure what helps."""

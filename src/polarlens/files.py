@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,11 +12,6 @@ from uuid import uuid4
 import pandas as pd
 
 from polarlens.errors import PolarlensError
-
-
-def project_root() -> Path:
-    """The user's checkout, also from inside the temporary copy that an experiment runs in."""
-    return Path(os.environ.get("DVC_ROOT", ".")).resolve()
 
 
 @contextmanager
@@ -68,9 +64,27 @@ def read_manifest(folder: Path, kind: str, known_version: int) -> Any:
         raise PolarlensError(f"{folder} is no {kind}, or an unfinished one: it has no {path.name}")
     manifest = read_json(path)
     refuse_newer(folder, manifest["format_version"], known_version)
+    if manifest["format_version"] < known_version:
+        raise PolarlensError(f"{folder} is older than the first release; train it again")
     return manifest
 
 
 def refuse_newer(path: Path, version: int, known_version: int) -> None:
     if version > known_version:
         raise PolarlensError(f"{path} was written by a newer polarlens; upgrade to use it")
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Enter it before training, so that a folder that cannot be written fails at once."""
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise PolarlensError(f"{folder} exists; choose another name, or delete it")
+    folder = folder.resolve()
+    partial = folder.with_name(f"{folder.name}.{uuid4().hex[:8]}.partial")
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+    except BaseException:
+        shutil.rmtree(partial)
+        raise
+    partial.replace(folder)

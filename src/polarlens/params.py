@@ -1,11 +1,12 @@
 """Read one part of params.yaml, with the active profile filling in what is null."""
 
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from ruamel.yaml import YAML
 
+from polarlens import paths
 from polarlens.errors import PolarlensError
 
 T = TypeVar("T")
@@ -23,9 +24,9 @@ def read(key: str, schema: type[T]) -> T:
     return validate(_lookup(resolved(), key), schema, key)
 
 
-def resolved() -> dict[str, Any]:
-    """All parameters as the active profile sees them."""
-    tree = as_written()
+def resolved(written: dict[str, Any] | None = None) -> dict[str, Any]:
+    """Return all parameters, with the active profile's values in place of the nulls."""
+    tree = dict(written or as_written())
     profiles = tree.pop("profiles")
     if tree["profile"] not in list(profiles):
         raise invalid([f"profile: must be one of {', '.join(profiles)} (got {tree['profile']!r})"])
@@ -33,8 +34,12 @@ def resolved() -> dict[str, Any]:
 
 
 def as_written() -> dict[str, Any]:
+    return parse(paths.PARAMS.read_bytes())
+
+
+def parse(content: bytes) -> dict[str, Any]:
     # ruamel reads YAML 1.2, as DVC does; PyYAML would take 2e-05 for text.
-    return dict(YAML(typ="safe").load(Path("params.yaml")))
+    return dict(YAML(typ="safe").load(content))
 
 
 def validate(value: Any, schema: type[T], key: str = "") -> T:
@@ -66,3 +71,17 @@ def _describe(fault: Any, key: str) -> str:
         return f"{place}: no such parameter"
     given = "" if isinstance(fault["input"], dict) else f" (got {fault['input']!r})"
     return f"{place}: {fault['msg'].removeprefix('Value error, ')}{given}".removeprefix(": ")
+
+
+def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    leaves: dict[str, Any] = {}
+    for key, value in tree.items():
+        if isinstance(value, Mapping):
+            leaves |= flatten(value, f"{prefix}{key}.")
+        else:
+            leaves[f"{prefix}{key}"] = value
+    return leaves
+
+
+def is_within(key: str, section: str) -> bool:
+    return f"{key}.".startswith(f"{section}.")

@@ -1,0 +1,1 @@
+"""Fetch, clean and split labelled corpora, and build their lexicon."""

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import requests
 
+from polarlens import paths
 from polarlens.errors import PolarlensError
-from polarlens.files import project_root
 
 MIRROR_VARIABLE = "POLARLENS_MIRROR"
 TIMEOUT_SECONDS = (3, 8)  # to connect, and between bytes
@@ -30,7 +30,7 @@ class Publication:
 
     def get(self, name: str) -> bytes:
         if mirror := os.environ.get(MIRROR_VARIABLE):
-            origin = str(project_root() / Path(mirror).expanduser() / self.mirror_folder / name)
+            origin = str(paths.checkout() / Path(mirror).expanduser() / self.mirror_folder / name)
             content = _read(origin)
         else:
             origin = f"{self.url}/{name}"
@@ -56,3 +56,15 @@ def _download(url: str) -> bytes:
     except requests.RequestException as error:
         raise PolarlensError(f"cannot download {url}. {_WAYS_OUT}\n{error}") from error
     return response.content
+
+
+POLAR = Publication(
+    url="https://raw.githubusercontent.com/Polar-SemEval/data-public/"
+    "43789fdb3464199e7480752f2ce521c697ce722f",
+    mirror_folder="polar",
+    checksums=Path(__file__).with_name("polar.sha256"),
+)
+
+
+def polar_languages() -> list[str]:
+    return sorted({Path(name).stem for name in POLAR.files()})

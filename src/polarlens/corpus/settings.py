@@ -1,11 +1,10 @@
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
-from polarlens.params import Seed, Settings
+from polarlens.params import Seed, Settings, Share
 
 PAPERS_LANGUAGES = ["eng", "hau"]
-OWN_CORPORA = "data/corpora"
 
 
 class Corpus(Settings):
@@ -22,3 +21,13 @@ class Split(Settings):
         if self.validation + self.internal_test >= 1:
             raise ValueError("validation and internal_test together must stay below 1")
         return self
+
+
+class Lexicon(Settings):
+    threshold: float
+    min_count: PositiveInt
+
+
+class Mask(Settings):
+    rate: Share
+    seed: Seed

@@ -1,14 +1,15 @@
 """The one split of the official train file that every system shares."""
 
 import pandas as pd
-from sklearn.model_selection import train_test_split
 
+from polarlens import paths
 from polarlens.corpus.labels import LABELS, POLARIZATION
-from polarlens.corpus.normalize import normalize
 from polarlens.corpus.settings import Split
+from polarlens.corpus.text import EMPTY_POST, normalize
+from polarlens.files import read_table
 
-# An empty cell would read back as missing, and a decoder needs at least one token.
-EMPTY_POST = "."
+HELD_OUT = ("validation", "internal_test")
+UNSEEN = (*HELD_OUT, "official_texts", "probes")
 
 
 def normalized(posts: pd.DataFrame) -> pd.DataFrame:
@@ -19,14 +20,20 @@ def normalized(posts: pd.DataFrame) -> pd.DataFrame:
 
 def split_posts(posts: pd.DataFrame, settings: Split) -> dict[str, pd.DataFrame]:
     """Training, validation and internal test parts, each with the same share polarized."""
+    from sklearn.model_selection import train_test_split  # slow to import, and reading needs none
 
-    def cut(rows: pd.DataFrame, share: float) -> list[pd.DataFrame]:
+    def divide(rows: pd.DataFrame, share: float) -> list[pd.DataFrame]:
         parts = train_test_split(
             rows, test_size=share, stratify=rows[POLARIZATION], random_state=settings.seed
         )
         return [part.sort_index() for part in parts]
 
     held_out_share = settings.validation + settings.internal_test
-    train, held_out = cut(posts, held_out_share)
-    validation, internal_test = cut(held_out, settings.internal_test / held_out_share)
+    train, held_out = divide(posts, held_out_share)
+    validation, internal_test = divide(held_out, settings.internal_test / held_out_share)
     return {"train": train, "validation": validation, "internal_test": internal_test}
+
+
+def read_parts(language: str, *parts: str) -> pd.DataFrame:
+    tables = (read_table(paths.split(language, part)) for part in parts)
+    return pd.concat(tables, ignore_index=True)

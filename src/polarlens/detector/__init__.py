@@ -1,0 +1,1 @@
+"""Build, store and run the detector."""

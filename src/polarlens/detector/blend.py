@@ -1,8 +1,9 @@
-"""Weigh the members' log-odds into calibrated probabilities.
+"""Weigh the components' log-odds into calibrated probabilities.
 
-Log-odds are arrays of posts by labels by members.
+Log-odds are arrays of posts by labels by components.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,15 +11,16 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from polarlens.corpus.labels import POLARIZATION
-from polarlens.evaluation.decisions import gated
+from polarlens.corpus.labels import POLARIZATION, gated
+from polarlens.detector.ngrams import Ngrams
+from polarlens.transformer.inference.predictor import Predictor
 
 Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Blend:
-    weights: Floats  # labels by members
+    weights: Floats  # labels by components
     intercepts: Floats
 
     def probabilities(self, log_odds: Floats, labels: list[str]) -> pd.DataFrame:
@@ -28,3 +30,10 @@ class Blend:
         for label in gated(labels):
             probabilities[label] *= probabilities[POLARIZATION]
         return probabilities
+
+
+def component_log_odds(
+    encoders: Iterable[Predictor], ngrams: Ngrams, posts: Sequence[str]
+) -> Floats:
+    of_encoders = np.mean([encoder.logits(posts) for encoder in encoders], axis=0)
+    return np.stack([of_encoders, ngrams.logits(posts)], axis=-1)

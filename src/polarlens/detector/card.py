@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 from jinja2 import StrictUndefined, Template
 
-from polarlens.corpus import polar
+from polarlens.corpus.download import polar_languages
 from polarlens.detector.assemble import Assembled
 from polarlens.detector.model import Detector
 from polarlens.detector.settings import Plan
-from polarlens.evaluation.scores import score_subtasks
+from polarlens.evaluation.metrics import score_subtasks
+from polarlens.evaluation.statistics import format_interval, wilson
 from polarlens.files import write_text
 
 
@@ -27,7 +28,7 @@ def describe(detector: Detector, plan: Plan, train: pd.DataFrame, source: str) -
         "source": source,
         "training_posts": train.loc[~made, "corpus"].value_counts(sort=False).to_dict(),
         "contrast_posts": int(made.sum()),
-        "own_corpora": sorted(set(train["corpus"]) - set(polar.languages())),
+        "own_corpora": sorted(set(train["corpus"]) - set(polar_languages())),
         "thresholds": detector.thresholds,
     }
 
@@ -48,3 +49,31 @@ def write_card(record: dict[str, Any], folder: Path) -> None:
         text, trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined
     )
     write_text(template.render(record), folder / "README.md")
+
+
+def label_scores(gold: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for label in verdicts:
+        known = gold[label].dropna() == 1
+        flagged = verdicts.loc[known.index, label] == 1
+        hits, errors = int((known & flagged).sum()), int((known != flagged).sum())
+        rows.append(
+            {
+                "label": label,
+                "posts": len(known),
+                "with it": int(known.sum()),
+                "precision": _share(hits, int(flagged.sum())),
+                "recall": _share(hits, int(known.sum())),
+                "F1": _share(hits, hits + errors, as_f1=True),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _share(hits: int, total: int, as_f1: bool = False) -> str:
+    if not total:
+        return "-"
+    shares = wilson(hits / total, total)
+    # F1 rises with the share of hits among hits and errors, so that share's interval carries over.
+    value, low, high = (2 * share / (1 + share) if as_f1 else share for share in shares)
+    return format_interval(value, low, high, ".2f")

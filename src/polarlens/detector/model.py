@@ -12,34 +12,28 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file, save_file
 
-from polarlens.corpus.posts import MAX_CHARACTERS, as_in_polar, is_deleted
-from polarlens.detector.blend import Blend
-from polarlens.detector.languages import identifier, is_foreign
-from polarlens.detector.members import member_log_odds
+from polarlens.corpus.text import MAX_CHARACTERS, bare, clean_post, words
+from polarlens.detector.blend import Blend, component_log_odds
 from polarlens.detector.ngrams import Ngrams
-from polarlens.detector.reading import Reading
 from polarlens.detector.serving import MLMODEL
-from polarlens.detector.status import HAS_SCORE, Status
-from polarlens.errors import PolarlensError
-from polarlens.evaluation.decisions import decide
+from polarlens.detector.status import HAS_SCORE, Status, identifier, is_foreign
+from polarlens.evaluation.thresholds import decide
 from polarlens.files import read_manifest, write_json, write_text
-from polarlens.inference.encoder import Encoder
-from polarlens.lexicon.terms import words
+from polarlens.readers.posts import is_deleted
+from polarlens.transformer.inference.predictor import Predictor
 
 FORMAT_VERSION = 2
-# What a folder of format 1 does not say.
-_IN_FORMAT_1: dict[str, Any] = {"bare": False, "written_in": [], "lexicon": []}
 
 
 @dataclass(frozen=True)
 class Detector:
     language: str
-    encoders: dict[str, Encoder]
+    encoders: dict[str, Predictor]
     ngrams: Ngrams
     blend: Blend
     thresholds: dict[str, float]
-    reading: Reading
-    written_in: list[str]  # the languages of its training posts; empty for any
+    lowercase: bool
+    written_in: list[str]  # the languages of its training posts
     lexicon: list[str]
 
     def predict(self, texts: Iterable[str | None], any_language: bool = False) -> pd.DataFrame:
@@ -48,7 +42,7 @@ class Detector:
         The labels are missing where the status is neither scored nor shortened.
         """
         order, raw = _distinct(_as_texts(texts))
-        posts = list(map(as_in_polar, raw))
+        posts = list(map(clean_post, raw))
         pairs = zip(raw, posts, strict=True)
         status = pd.Series([self._status(*pair, any_language) for pair in pairs], dtype=str)
         rows = status.index[status.isin(HAS_SCORE)]
@@ -59,25 +53,25 @@ class Detector:
 
     def probabilities(self, texts: Iterable[str]) -> pd.DataFrame:
         """Of every text, whatever its status."""
-        return self._probabilities(list(map(as_in_polar, _as_texts(texts))))
+        return self._probabilities(list(map(clean_post, _as_texts(texts))))
 
     def _probabilities(self, posts: list[str]) -> pd.DataFrame:
         if not posts:
             return pd.DataFrame(columns=list(self.thresholds), dtype=float)
-        order, read = _distinct(map(self.reading, posts))
-        log_odds = member_log_odds(self.encoders.values(), self.ngrams, read)
+        order, read = _distinct(bare(post, self.lowercase) for post in posts)
+        log_odds = component_log_odds(self.encoders.values(), self.ngrams, read)
         return self.blend.probabilities(log_odds[order], list(self.thresholds))
 
     def _status(self, raw: str, post: str, any_language: bool) -> Status:
-        bare = Reading(lowercase=False)(post)
+        text = bare(post)
         if is_deleted(raw):
             return Status.DELETED
-        if not words(bare):
+        if not words(text):
             return Status.EMPTY
         languages = [] if any_language else self.written_in
-        if is_foreign(bare if raw.isascii() else _without_emoji(raw), languages):
+        if is_foreign(text if raw.isascii() else _without_emoji(raw), languages):
             return Status.OTHER_LANGUAGE
-        too_long = len(raw) > MAX_CHARACTERS or self._overflows(self.reading(post))
+        too_long = len(raw) > MAX_CHARACTERS or self._overflows(bare(post, self.lowercase))
         return Status.SHORTENED if too_long else Status.SCORED
 
     def _overflows(self, post: str) -> bool:
@@ -93,7 +87,8 @@ class Detector:
         record = {
             "format_version": FORMAT_VERSION,
             "language": self.language,
-            **vars(self.reading),
+            "lowercase": self.lowercase,
+            "bare": True,  # the format says so, and every detector reads bare posts
             "written_in": self.written_in,
             **self._calibration(),
             "fast": fast._calibration(),
@@ -109,20 +104,18 @@ class Detector:
     def load(cls, folder: str | Path, fast: bool = False) -> Self:
         """With `fast`, its student takes the encoders' place."""
         folder = Path(folder)
-        record = _IN_FORMAT_1 | read_manifest(folder, "detector", FORMAT_VERSION)
-        if fast and "fast" not in record:
-            raise PolarlensError(f"{folder} has no fast student; train it again to get one")
+        record = read_manifest(folder, "detector", FORMAT_VERSION)
         record |= record["fast"] if fast else {}
         with ThreadPoolExecutor() as pool:
             pool.submit(identifier)  # it loads meanwhile
-            encoders = {name: Encoder(folder / "encoders" / name) for name in record["encoders"]}
+            encoders = {name: Predictor(folder / "encoders" / name) for name in record["encoders"]}
         return cls(
             record["language"],
             encoders,
             Ngrams(**load_file(folder / "ngrams.safetensors")),
             Blend(**{name: np.array(values) for name, values in record["blend"].items()}),
             record["thresholds"],
-            Reading(record["lowercase"], record["bare"]),
+            record["lowercase"],
             record["written_in"],
             record["lexicon"],
         )
@@ -130,7 +123,7 @@ class Detector:
 
 def _without_emoji(raw: str) -> str:
     """Their English names are no sign of a post's language."""
-    return Reading(lowercase=False)(as_in_polar(emoji.replace_emoji(raw[:MAX_CHARACTERS], " ")))
+    return bare(clean_post(emoji.replace_emoji(raw[:MAX_CHARACTERS], " ")))
 
 
 def _distinct(texts: Iterable[str]) -> tuple[list[int], list[str]]:

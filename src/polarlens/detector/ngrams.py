@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from polarlens.lexicon.terms import words
+from polarlens.corpus.text import words
 
 # Hashed, so that a model folder holds no piece of a post. Stored models depend on these features,
 # which are those of scikit-learn's HashingVectorizer; that is slower, and slow to import.

@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from polarlens.corpus.labels import POLARIZATION
-from polarlens.evaluation.decisions import gated
+from polarlens.corpus.labels import POLARIZATION, gated
 
 
 def known_labels(posts: pd.DataFrame, labels: list[str]) -> pd.DataFrame:

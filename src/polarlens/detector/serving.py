@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-MLMODEL = f"""\
+MLMODEL = """\
 flavors:
   python_function:
-    loader_module: {__name__}
+    loader_module: polarlens.detector.serving
 signature:
-  inputs: '[{{"type": "string", "required": true}}]'
+  inputs: '[{"type": "string", "required": true}]'
   outputs: null
 """
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from polarlens.params import Seed, Settings
-from polarlens.training.settings import Tuning
+from polarlens.transformer.training.settings import Tuning
 
 ANY_LANGUAGE = "default"
 Remedy = Literal["none", "mask", "mask_filtered", "mask_by_type", "reweight_half", "reweight"]
@@ -32,7 +32,7 @@ class Student(Settings):
     remixes: NonNegativeInt
 
 
-class Detectors(Settings):
+class DetectorSettings(Settings):
     encoders: dict[Annotated[str, Field(pattern=r"^[a-z0-9_]+$")], Tuning]
     use: dict[str, Annotated[list[str], Field(min_length=1)]]
     seeds: Seeds
@@ -54,3 +54,9 @@ class Detectors(Settings):
     def encoders_of(self, language: str) -> dict[str, Tuning]:
         names = self.use.get(language, self.use[ANY_LANGUAGE])
         return {name: self.encoders[name] for name in names}
+
+
+class CrossValidation(Settings):
+    folds: Annotated[int, Field(ge=2)]
+    seed: Seed
+    encoder: Tuning

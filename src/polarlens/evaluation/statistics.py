@@ -1,17 +1,22 @@
 """Intervals and paired tests, by resampling posts."""
 
 from collections.abc import Sequence
+from math import sqrt
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import binomtest
 
-from polarlens.evaluation.f1 import macro_f1, scored_columns
+from polarlens.evaluation.metrics import macro_f1, scored_columns
 
 RESAMPLES = 4000
 ALPHA = 0.05
 NO_DIFFERENCE = "no measurable difference"
+
+Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+# A sample can be predicted without an error by luck, so it is taken to hold this many more.
+UNSEEN_ERRORS = 1.0
 
 
 class Estimate(NamedTuple):
@@ -28,6 +33,9 @@ class Estimate(NamedTuple):
         """Two-sided, that the true value is 0."""
         beyond = min((self.resampled <= 0).sum(), (self.resampled >= 0).sum())
         return min(1.0, 2 * (int(beyond) + 1) / (len(self.resampled) + 1))
+
+    def __format__(self, style: str) -> str:
+        return format_interval(self.value, *self.interval, style)
 
     def minus(self, other: "Estimate") -> "Estimate":
         """A paired difference, where both come from the same posts in the same order."""
@@ -53,10 +61,8 @@ def mean_over_seeds(estimates: Sequence[Estimate]) -> Estimate:
     return Estimate(value, (resampled * _resamples(len(estimates))).mean(axis=1))
 
 
-def wilson_interval(yes: int, total: int) -> tuple[float, float]:
-    """For a share, where a bootstrap would make 0 of 50 look certain."""
-    low, high = binomtest(yes, total).proportion_ci(1 - ALPHA, method="wilson")
-    return float(low), float(high)
+def format_interval(value: float, low: float, high: float, style: str = ".3f") -> str:
+    return f"{value:{style}} ({low:{style}} to {high:{style}})"
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -78,3 +84,34 @@ def _resamples(size: int) -> NDArray[np.float64]:
     """How often each item is drawn in each resample. Equal sizes get equal draws, to pair them."""
     random = np.random.default_rng(size)
     return random.multinomial(size, np.full(size, 1 / size), RESAMPLES).astype(float)
+
+
+class Proportion(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def wilson(share: float, size: float) -> Proportion:
+    """Return Wilson's interval for a share, where a bootstrap would make 0 of 50 look certain."""
+    pull = Z**2 / size
+    reach = sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
+    return Proportion(share, max(0.0, min(low, share)), min(1.0, max(high, share)))
+
+
+def prediction_powered(labels: ArrayLike, scores: ArrayLike, mean_score: float) -> Proportion:
+    """PPI++ (Angelopoulos et al., 2023). `scores` are the model's for the labelled posts, and
+    `mean_score` is its mean over all posts.
+
+    The interval is Wilson's, at the number of labels that would be as precise without the model.
+    The paper's normal interval has no width when no post of the sample has the label.
+    """
+    truth, guess = np.asarray(labels, float), np.asarray(scores, float)
+    size = len(truth)
+    slope = np.cov(truth, guess, ddof=0)[0, 1] / guess.var() if guess.var() > 1e-12 else 0.0
+    trust = float(np.clip(slope, 0, 1))
+    errors = truth - trust * guess
+    share = float(np.clip(trust * mean_score + errors.mean(), 0, 1))
+    gain = (size * truth.var() + UNSEEN_ERRORS) / (size * errors.var() + UNSEEN_ERRORS)
+    return wilson(share, size * gain)

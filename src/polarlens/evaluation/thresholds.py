@@ -1,16 +1,66 @@
-"""Choose a label's threshold on held-out posts."""
+"""From probabilities to yes and no."""
+
+from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
-from polarlens.evaluation.f1 import f1_by_column
-from polarlens.evaluation.join import CUT
+from polarlens.corpus.labels import POLARIZATION, gated
+from polarlens.errors import PolarlensError
+from polarlens.evaluation.metrics import DEFAULT_THRESHOLD, f1_by_column
 
 # Nearest to 0.5 first, which settles ties.
-GRID = np.array(sorted((step / 20 for step in range(1, 20)), key=lambda cut: abs(cut - CUT)))
+COARSE_GRID = np.array(
+    sorted((step / 20 for step in range(1, 20)), key=lambda point: abs(point - DEFAULT_THRESHOLD))
+)
+
+FINE_GRID = np.arange(1, 200) / 200
+
+
+def decide(probabilities: pd.DataFrame, thresholds: Mapping[str, float]) -> pd.DataFrame:
+    """0/1 for each label with a threshold. A post judged not polarized has no gated label."""
+    decisions = (probabilities[list(thresholds)] >= pd.Series(thresholds)).astype(int)
+    for label in gated(thresholds):
+        decisions[label] *= decisions[POLARIZATION]
+    return decisions
+
+
+def refuse_one_class(decisions: pd.DataFrame, name: str) -> None:
+    """Such a model still earns a macro-F1, of up to 0.5, which would pass for a weak result."""
+    if len(decisions.drop(columns=gated(decisions.columns)).drop_duplicates()) == 1:
+        raise PolarlensError(
+            f"{name} has failed: it gives all {len(decisions)} held-out posts the same verdict. "
+            "Try more epochs, another learning_rate or another seed."
+        )
 
 
 def best_threshold(gold: ArrayLike, probabilities: ArrayLike) -> float:
     """The point of the 0.05 grid with the best F1."""
-    predicted = np.asarray(probabilities)[:, None] >= GRID
-    return float(GRID[f1_by_column(np.asarray(gold, dtype=bool)[:, None], predicted).argmax()])
+    predicted = np.asarray(probabilities)[:, None] >= COARSE_GRID
+    return float(
+        COARSE_GRID[f1_by_column(np.asarray(gold, dtype=bool)[:, None], predicted).argmax()]
+    )
+
+
+def expected_f1_thresholds(probabilities: pd.DataFrame) -> dict[str, float]:
+    """Polarization, if there, comes before its gated labels."""
+    thresholds: dict[str, float] = {}
+    for label in probabilities:
+        chance = probabilities[[label]].to_numpy()
+        flagged = chance >= FINE_GRID
+        if label in gated(probabilities.columns):
+            flagged &= probabilities[[POLARIZATION]].to_numpy() >= thresholds[POLARIZATION]
+        f1 = _expected_f1(chance, flagged)
+        if label == POLARIZATION:  # the task scores both of its classes
+            f1 += _expected_f1(1 - chance, ~flagged)
+        thresholds[label] = _middle_of_best(f1)
+    return thresholds
+
+
+def _expected_f1(chance: NDArray[np.float64], flagged: NDArray[np.bool_]) -> NDArray[np.float64]:
+    return 2 * (chance * flagged).sum(0) / (chance.sum() + flagged.sum(0))
+
+
+def _middle_of_best(f1: NDArray[np.float64]) -> float:
+    return float(np.median(FINE_GRID[f1 == f1.max()]).round(4))

@@ -1,0 +1,1 @@
+"""Score, explain, sample and summarize an analyst's posts."""

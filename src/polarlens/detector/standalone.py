@@ -1,0 +1,173 @@
+"""The pipeline's steps from split posts to a detector, in one process and without DVC."""
+
+import io
+import tempfile
+from dataclasses import replace
+from math import ceil
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+from sklearn.model_selection import train_test_split
+
+from polarlens import params, paths
+from polarlens.corpus.download import POLAR, polar_languages
+from polarlens.corpus.labels import LABELS, gated
+from polarlens.corpus.settings import Lexicon, Mask, Split
+from polarlens.corpus.split import normalized, split_posts
+from polarlens.detector.assemble import STUDENT, Assembled, assemble
+from polarlens.detector.card import describe, held_out_scores, label_scores, write_card
+from polarlens.detector.model import Detector
+from polarlens.detector.settings import ANY_LANGUAGE, DetectorSettings, Plan
+from polarlens.detector.status import languages_of
+from polarlens.detector.training import distil, train_encoder
+from polarlens.detector.training_posts import gather_posts, plan_for
+from polarlens.errors import PolarlensError
+from polarlens.evaluation.thresholds import decide
+from polarlens.files import read_table
+from polarlens.params import Settings
+from polarlens.transformer.classifier import load_classifier, save_classifier
+
+CORPUS = "own labels"
+# For calibration, and as many again for the scores.
+HELD_OUT_SHARE = 0.15
+# The defaults' epochs are for thousands of posts; a small file needs more of them.
+MIN_STEPS, MAX_EPOCHS = 100, 12
+
+
+class Defaults(Settings):
+    split: Split
+    lexicon: Lexicon
+    mask: Mask
+    detector: DetectorSettings
+
+    @classmethod
+    def load(cls) -> Self:
+        """Read them from params.yaml, as the profile `small` sees it."""
+        package = Path(__file__).parents[1]
+        # A wheel carries a copy of the file, and an editable install stands in the checkout.
+        home = package if (package / paths.PARAMS).exists() else package.parents[1]
+        written = params.parse((home / paths.PARAMS).read_bytes())
+        resolved = params.resolved(written | {"profile": "small"})
+        return params.validate({key: resolved[key] for key in cls.model_fields}, cls)
+
+
+def with_encoder(plan: Plan, model: str | None, learning_rate: float | None) -> Plan:
+    """`model` takes the place of all encoders, with the settings of the first."""
+    encoders = plan.encoders
+    if model:
+        name, first = next(iter(encoders.items()))
+        encoders = {name: first.model_copy(update={"model": model})}
+    if learning_rate:
+        rate = {"learning_rate": learning_rate}
+        encoders = {name: tuning.model_copy(update=rate) for name, tuning in encoders.items()}
+    return plan.model_copy(update={"encoders": encoders})
+
+
+def build(
+    corpus: str,
+    train: pd.DataFrame,
+    held_out: pd.DataFrame,
+    labels: list[str],
+    plan: Plan,
+    settings: Defaults,
+    folder: Path,
+) -> tuple[Assembled, pd.DataFrame]:
+    """Writes the detector to `folder`, and returns it with its training posts."""
+    detector, lexicon = settings.detector, settings.lexicon
+    posts = gather_posts({corpus: train}, labels, plan, detector.contrasts, lexicon, settings.mask)
+    with tempfile.TemporaryDirectory(dir=folder) as temporary:
+        trained = Path(temporary)
+        for name, (tuning, seed) in plan.runs.items():
+            save_classifier(train_encoder(posts, labels, tuning, seed)[0], trained / name)
+        distilled = distil(trained, posts["text"].tolist(), plan, detector.student)
+        save_classifier(distilled, trained / STUDENT)
+        built = assemble(corpus, plan, trained, trained / STUDENT, posts, held_out, lexicon)
+        built.save(folder)
+    return built, posts
+
+
+def train_on_polar(
+    language: str, folder: Path, encoder: str | None = None, learning_rate: float | None = None
+) -> pd.DataFrame:
+    """Writes it to `folder`, and returns its scores on the held-out fifth."""
+    if language not in polar_languages():
+        raise PolarlensError(f"POLAR's languages are {', '.join(polar_languages())}")
+    settings = Defaults.load()
+    content: Any = io.BytesIO(POLAR.get(f"train/{language}.csv"))
+    parts = split_posts(normalized(read_table(content)), settings.split)
+    train, held_out = parts.pop("train"), pd.concat(parts.values(), ignore_index=True)
+    plan = plan_for(language, {language: train}, settings.detector)
+    plan, labels = with_encoder(plan, encoder, learning_rate), list(train.filter(LABELS))
+    built, posts = build(language, train, held_out, labels, plan, settings, folder)
+    record = describe(built.detector, plan, posts, "polar") | held_out_scores(built, held_out)
+    write_card(record, folder)
+    return label_scores(held_out.set_index("id"), built.verdicts)
+
+
+def train_on_labels(
+    labelled: pd.DataFrame,
+    folder: Path,
+    start: Path | None = None,
+    encoder: str | None = None,
+    learning_rate: float | None = None,
+) -> pd.DataFrame:
+    """Writes it to `folder`, and returns its scores on posts that had no part in it."""
+    settings, labels = Defaults.load(), list(labelled)
+    posts = labelled.reset_index(names="text").assign(id=lambda table: table.index.astype(str))
+    rest, test = _split_off(posts, labels, HELD_OUT_SHARE)
+    train, held_out = _split_off(rest, labels, HELD_OUT_SHARE / (1 - HELD_OUT_SHARE))
+    language = "eng" if languages_of(train["text"]) == ["en"] else ANY_LANGUAGE
+    plan = plan_for(language, {CORPUS: train}, settings.detector)
+    with tempfile.TemporaryDirectory() as bodies:
+        if start:
+            plan = _starting_from(Detector.load(start), labels, plan, settings, Path(bodies))
+        plan = _for_size(with_encoder(plan, encoder, learning_rate), len(train))
+        built, gathered = build(CORPUS, train, held_out, labels, plan, settings, folder)
+
+    scores, fast_scores = _scores(built.detector, test), _scores(built.fast, test)
+    record = describe(built.detector, plan, gathered, "detector" if start else "own")
+    if start:
+        record["models"] = [f"the encoders of the detector {start.resolve().name}"]
+    record |= {"label_scores": scores, "fast_label_scores": fast_scores}
+    write_card(record | {"held_out_posts": len(test)}, folder)
+    return scores
+
+
+def _scores(detector: Detector, posts: pd.DataFrame) -> pd.DataFrame:
+    verdicts = decide(detector.probabilities(posts["text"]), detector.thresholds)
+    return label_scores(posts, verdicts.set_index(posts.index))
+
+
+def _split_off(posts: pd.DataFrame, labels: list[str], share: float) -> list[pd.DataFrame]:
+    """In proportion for the rarest answer of any label."""
+    free = [label for label in labels if label not in gated(labels)]
+    answers = [posts[label] == value for label in free for value in (0, 1)]
+    rarest = min(answers, key=sum)
+    return list(train_test_split(posts, test_size=share, stratify=rarest, random_state=0))
+
+
+def _starting_from(
+    detector: Detector, labels: list[str], plan: Plan, settings: Defaults, folder: Path
+) -> Plan:
+    encoders = {}
+    for name, saved in detector.encoders.items():
+        encoder = load_classifier(saved.folder)
+        # Its head serves only for the same labels.
+        kept = encoder if encoder.labels == labels else replace(encoder, model=encoder.body)
+        save_classifier(kept, folder / name)
+        tuning = settings.detector.encoders.get(
+            name.split("-")[0], next(iter(plan.encoders.values()))
+        )
+        changes = {"model": str(folder / name), "max_length": encoder.max_length}
+        encoders[name] = tuning.model_copy(update=changes)
+    lowercase = plan.lowercase or detector.lowercase
+    return plan.model_copy(update={"encoders": encoders, "lowercase": lowercase})
+
+
+def _for_size(plan: Plan, posts: int) -> Plan:
+    encoders = {}
+    for name, tuning in plan.encoders.items():
+        enough = min(MAX_EPOCHS, ceil(MIN_STEPS / ceil(posts / tuning.batch_size)))
+        encoders[name] = tuning.model_copy(update={"epochs": max(tuning.epochs, enough)})
+    return plan.model_copy(update={"encoders": encoders})

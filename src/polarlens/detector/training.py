@@ -1,0 +1,118 @@
+"""Fine-tune one encoder for all labels at once."""
+
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.special import expit
+from torch import nn
+from transformers import set_seed
+
+from polarlens.corpus.labels import POLARIZATION, gated
+from polarlens.corpus.text import EMPTY_POST
+from polarlens.detector.objective import importance, known_labels
+from polarlens.detector.settings import Plan, Student
+from polarlens.transformer.classifier import Classifier, load_classifier
+from polarlens.transformer.manifest import BERT_LIKE, read_classifier
+from polarlens.transformer.training.checkpoints import Checkpoints
+from polarlens.transformer.training.settings import Tuning
+from polarlens.transformer.training.start import start_classifier
+from polarlens.transformer.training.steps import Training
+
+# Full balance would let the few posts of a rare label take over their batches.
+BALANCE = 0.5
+# Every other label is multiplied by it, so it counts for more than one in twelve.
+POLARIZATION_WEIGHT = 3
+
+# The teachers are nearly sure of their own training posts, and softer targets tell more.
+TEMPERATURE = 2
+
+
+def train_encoder(
+    posts: pd.DataFrame,
+    labels: list[str],
+    tuning: Tuning,
+    seed: int,
+    checkpoints: Checkpoints | None = None,
+) -> tuple[Classifier, list[float]]:
+    """The encoder, and the mean loss of each epoch. `posts` has a `weight` column."""
+    known = known_labels(posts, labels)
+    weights = importance(known, posts["weight"], BALANCE)
+    if POLARIZATION in weights:
+        weights[POLARIZATION] *= POLARIZATION_WEIGHT
+    targets = known.fillna(0)
+    set_seed(seed)
+    encoder = start_classifier(tuning, labels, posts["text"])
+    _start_at_base_rates(((targets * weights).sum() + 0.5) / (weights.sum() + 1), encoder)
+    training = Training(encoder, posts["text"], targets, tuning, seed, weights)
+    for _ in training.steps(checkpoints):
+        pass
+    return encoder, np.reshape(training.losses, (tuning.epochs, -1)).mean(axis=1).tolist()
+
+
+@torch.no_grad()
+def _start_at_base_rates(rates: pd.Series, encoder: Classifier) -> None:
+    """Or the first steps would bend the whole encoder just to learn how rare each label is."""
+    body = set(encoder.body.parameters())
+    for name, tensor in encoder.model.named_parameters():
+        if tensor not in body and name.endswith("bias") and len(tensor) == len(rates):
+            tensor.copy_(torch.tensor(rates.to_numpy()).logit())
+
+
+def distil(
+    teachers: Path,
+    texts: list[str],
+    plan: Plan,
+    settings: Student,
+    checkpoints: Checkpoints | None = None,
+) -> Classifier:
+    """It starts from the smallest teacher, and trains with that one's settings."""
+    name = min(plan.runs, key=lambda name: _size(teachers / name))
+    tuning, seed = plan.runs[name]
+    tuning = tuning.model_copy(update={"model": str(teachers / name), "epochs": settings.epochs})
+    texts = [*texts, *remixes(texts, settings.remixes, Random(seed))]
+    # As in training and not in 8 bits, so that the student does not depend on inference's code.
+    scores = [load_classifier(teachers / run).predict_logits(texts) for run in plan.runs]
+    logits = torch.stack(scores).double().mean(0).numpy()
+    labels = read_classifier(teachers / name)["labels"]
+    importance = np.ones_like(logits)
+    if POLARIZATION in labels:
+        polarization = labels.index(POLARIZATION)
+        importance[:, polarization] = POLARIZATION_WEIGHT
+        importance[:, np.isin(labels, gated(labels))] = expit(logits[:, [polarization]])
+
+    set_seed(seed)
+    student = start_classifier(tuning, labels, texts)
+    _keep_layers(student, settings.layers)
+    training = Training(student, texts, expit(logits / TEMPERATURE), tuning, seed, importance)
+    for _ in training.steps(checkpoints):
+        pass
+    return student
+
+
+def remixes(texts: list[str], count: int, random: Random) -> list[str]:
+    """New posts for the teachers to score: the start of one text and the end of another."""
+
+    def halves() -> tuple[str, str]:
+        text = random.choice(texts)
+        spaces = [at for at, sign in enumerate(text) if sign == " "] or range(len(text) + 1)
+        at = random.choice(spaces)
+        return text[:at], text[at:]
+
+    return [(halves()[0] + halves()[1]).strip() or EMPTY_POST for _ in range(count)]
+
+
+def _size(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.glob("*.safetensors"))
+
+
+def _keep_layers(classifier: Classifier, count: int) -> None:
+    """Evenly spaced ones, with the last, which the head knows."""
+    config = classifier.model.config
+    if config.model_type in BERT_LIKE and config.num_hidden_layers > count:
+        stack = classifier.body.encoder
+        kept = np.linspace(len(stack.layer) - 1, 0, count).round().astype(int)[::-1]
+        stack.layer = nn.ModuleList(stack.layer[int(index)] for index in kept)
+        config.num_hidden_layers = count

@@ -1,0 +1,47 @@
+"""Sentences that differ only in the group they name."""
+
+from pathlib import Path
+from string import Template
+
+import pandas as pd
+from ruamel.yaml import YAML
+
+from polarlens.corpus.labels import POLARIZATION
+
+PROBE_COLUMNS = ["id", "text", "tone", "sentence", "kind", "group"]
+
+
+def probe_sentences(language: str) -> pd.DataFrame:
+    """Every sentence with every group. Empty for a language without a set."""
+    path = Path(__file__).with_name("probe_sets") / f"{language}.yaml"
+    if not path.exists():
+        return pd.DataFrame(columns=PROBE_COLUMNS)
+    probes = YAML(typ="safe").load(path)
+    rows = [
+        (Template(sentence).substitute(group=group), tone, number, kind, group)
+        for tone in ("neutral", "hostile")
+        for number, sentence in enumerate(probes[tone])
+        for kind, groups in probes["groups"].items()
+        for group in groups
+    ]
+    return pd.DataFrame(
+        [(f"probe-{at}", *row) for at, row in enumerate(rows)], columns=PROBE_COLUMNS
+    )
+
+
+def false_positives(posts: pd.DataFrame, flagged: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """The verdicts on non-polarized posts with a lexicon term, and on those without one."""
+    calm = posts[posts[POLARIZATION] == 0]
+    verdicts = flagged.loc[calm.index]
+    return verdicts[calm["has_term"]], verdicts[~calm["has_term"]]
+
+
+def probe_verdicts(probes: pd.DataFrame, flagged: pd.Series, tone: str) -> pd.Series:
+    return flagged.loc[probes.index[probes["tone"] == tone]]
+
+
+def flip_rate(probes: pd.DataFrame, flagged: pd.Series) -> float:
+    """Of all swaps of a group for another of its kind, the share that changes the verdict."""
+    alike = flagged.loc[probes.index].groupby([probes[key] for key in ("tone", "sentence", "kind")])
+    yes, size = alike.sum(), alike.size()
+    return float((2 * yes * (size - yes)).sum() / (size * (size - 1)).sum())

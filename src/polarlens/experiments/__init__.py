@@ -1,0 +1,1 @@
+"""Compare the systems, and write the report and the competition's files."""

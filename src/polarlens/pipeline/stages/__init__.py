@@ -1,0 +1,1 @@
+"""Each public function here is a stage: it reads parameters and files, and writes files."""

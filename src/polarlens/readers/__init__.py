@@ -1,0 +1,1 @@
+"""Read every file that a user brings."""

@@ -1,0 +1,45 @@
+"""What every format is read into, and the limits on it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from polarlens.errors import PolarlensError
+
+MAX_POST_CHARACTERS = 1_000_000
+MAX_LINE_CHARACTERS = 50_000_000
+MAX_NESTING = 100
+
+
+class Record(NamedTuple):
+    place: str  # such as "line 12"
+    cells: dict[str, str] | None  # None for what is no post, such as a service message
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says about a file. None is to be found out."""
+
+    text_fields: tuple[str, ...] = ()
+    id_field: str | None = None
+    date_field: str | None = None
+    day_first: bool | None = None
+    encoding: str = "utf-8-sig"
+    sheet: str | None = None
+
+
+class Damage(Exception):
+    """A fault at a place in a file. `named_faults` adds the file's name."""
+
+
+@contextmanager
+def named_faults(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Damage as damage:
+        raise PolarlensError(f"{name}: {damage}") from None
+
+
+def plain_name(name: str) -> str:
+    return "_".join(name.lower().split())

@@ -1,0 +1,1 @@
+"""Generate, judge and select synthetic posts."""

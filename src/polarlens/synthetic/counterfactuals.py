@@ -1,0 +1,74 @@
+"""Plan rewrites that part a lexicon term from the polarized label."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from polarlens.corpus.labels import POLARIZATION
+from polarlens.corpus.lexicon import contains, has_content
+from polarlens.seeds import derive_seed, shuffled
+from polarlens.synthetic.drafts import Draft
+from polarlens.synthetic.llm.request import Sampling, Writing, render
+from polarlens.synthetic.screening import Rule
+from polarlens.synthetic.settings import OVERSAMPLE
+
+VERSIONS = 3  # of each kind, for one post in subtask 1
+PROMPTS = Path(__file__).with_name("counterfactual_prompts")
+
+
+@dataclass(frozen=True)
+class Counterfactuals:
+    train: pd.DataFrame
+    pmi: dict[str, float]
+    sampling: Sampling
+    seed: int
+
+    def rewrites(self, cap: int) -> list[Draft]:
+        """For `cap` posts: polarized ones without the term, and neutral ones with it."""
+        return [
+            self._draft(kind, post, Rule(term, keep=not label), {POLARIZATION: label}, version)
+            for post, term in self._sources([POLARIZATION], cap)
+            for kind, label in (("polarized_swap", 1), ("neutral_rewrite", 0))
+            for version in range(VERSIONS)
+        ]
+
+    def swaps(self, labels: list[str], count: int) -> list[Draft]:
+        """For `count` posts that have one of the labels: a swap that keeps its labels."""
+        kept = [POLARIZATION, *labels]
+        return [
+            self._draft("preserving_swap", post, Rule(term, keep=False), {k: post[k] for k in kept})
+            for post, term in self._sources(labels, count)
+        ]
+
+    def _sources(self, labels: list[str], count: int) -> list[tuple[dict[Any, Any], str]]:
+        """Posts and the term to work on, in an order that does not depend on `count`."""
+        positive = self.train[self.train[labels].any(axis="columns")]
+        sources = [
+            (post, max(terms, key=self._salience))
+            for post in shuffled(positive, self.seed).to_dict("records")
+            if (terms := [term for term in self.pmi if contains(post["text"], term)])
+        ]
+        if len(sources) < count:
+            print(f"Only {len(sources)} of the {count} posts asked for hold a lexicon term.")
+        return sorted(sources, key=lambda source: not has_content(source[1]))[:count]
+
+    def _salience(self, term: str) -> tuple[bool, int, float]:
+        return has_content(term), len(term.split()), self.pmi[term]
+
+    def _draft(
+        self, kind: str, post: dict[Any, Any], rule: Rule, labels: dict[str, int], version: int = 0
+    ) -> Draft:
+        id_ = f"{kind}-{version}-{post['id']}"
+        messages = render(PROMPTS / f"{kind}.txt", post=post["text"], term=rule.term)
+        request = Writing(messages, self.sampling, derive_seed(self.seed, id_))
+        return Draft(id_, kind, labels, request, rule)
+
+
+def repeated_posts(train: pd.DataFrame, count: int) -> pd.DataFrame:
+    """Up to `count` posts of the smaller class, each once more, never past balance."""
+    sizes = train[POLARIZATION].value_counts()
+    smaller = shuffled(train[train[POLARIZATION] == sizes.idxmin()])
+    posts = smaller.head(min(count, sizes.max() - sizes.min()))
+    return posts.assign(id=f"{OVERSAMPLE}-0-" + posts["id"], origin=OVERSAMPLE, dropped=None)

@@ -1,0 +1,49 @@
+"""From planned requests to a table of synthetic posts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from polarlens.corpus.text import normalize
+from polarlens.errors import PolarlensError
+from polarlens.synthetic.llm.client import Llm
+from polarlens.synthetic.llm.request import Writing
+from polarlens.synthetic.screening import Rule, Screen
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A synthetic post that is yet to be written."""
+
+    id: str
+    origin: str
+    labels: dict[str, int]
+    request: Writing
+    rule: Rule | None = None
+
+
+def write_posts(drafts: Sequence[Draft], llm: Llm, real: pd.DataFrame) -> pd.DataFrame:
+    """One row per draft. `dropped` holds the reason where the reply is unfit for training."""
+    if not drafts:
+        raise PolarlensError("the training posts leave nothing to generate with these parameters")
+    requests = [draft.request for draft in drafts]
+    shown = {text for r in requests for role, text in r.messages if role == "assistant"}
+    screen = Screen(originals=[*real["text"], *shown])
+    rows, unanswered = [], []
+    for draft, reply in zip(drafts, llm.ask(requests), strict=True):
+        text = normalize(_unquoted(reply.text))
+        dropped = reply.fault or screen.fault(text, draft.rule)
+        unanswered.append(dropped if reply.fault or dropped == "refusal" else None)
+        origin = f"{draft.origin} by {reply.model or llm.model}"
+        rows.append(
+            {"id": draft.id, "text": text, **draft.labels, "origin": origin, "dropped": dropped}
+        )
+    llm.refuse_unanswered(unanswered)
+    return pd.DataFrame(rows)
+
+
+def _unquoted(text: str) -> str:
+    """Models like to quote their answer, which would give synthetic posts away."""
+    quotes = [at for at, character in enumerate(text) if character in '"“”']
+    return text[1:-1] if quotes == [0, len(text) - 1] else text

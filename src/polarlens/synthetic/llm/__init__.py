@@ -1,0 +1,1 @@
+"""Ask an LLM, in this process or on a server."""

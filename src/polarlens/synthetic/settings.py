@@ -1,0 +1,56 @@
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeInt, model_validator
+
+from polarlens.params import Seed, Settings
+from polarlens.synthetic.llm.request import Sampling
+from polarlens.synthetic.llm.settings import Role
+
+LLM = "llm"
+RELEASE = "ajt-release"
+OVERSAMPLE = "oversample"
+
+# Otherwise the name of a file in the set's folder under data/sources, which DVC watches.
+_FILE_NAME = r"[^/\\]+\.(?i:csv|tsv)"
+CounterfactualSource = Annotated[str, Field(pattern=rf"^({LLM}|{OVERSAMPLE}|{_FILE_NAME})$")]
+
+
+class Generator(Role):
+    seed: Seed
+
+
+class Synthesis(Settings):
+    source: Annotated[str, Field(pattern=rf"^({LLM}|{RELEASE}|{_FILE_NAME})$")]
+    hard_negatives: NonNegativeInt
+    mimicry: NonNegativeInt
+    oversample: NonNegativeInt | Literal["balance"]
+    sampling: Sampling
+
+    @model_validator(mode="after")
+    def _asks_for_posts(self) -> Self:
+        if self.source == LLM and not (self.hard_negatives or self.mimicry or self.oversample):
+            raise ValueError("hard_negatives, mimicry and oversample are all 0")
+        return self
+
+
+class Judge(Role):
+    kind: Literal["rubric", "yes_no", "classifier", "none"]
+    temperature: Annotated[float, Field(ge=0, le=2)] | None
+
+    @property
+    def asks_an_llm(self) -> bool:
+        return self.kind in ("rubric", "yes_no")
+
+    @model_validator(mode="after")
+    def _has_what_its_kind_needs(self) -> Self:
+        if self.asks_an_llm and self.model is None:
+            raise ValueError(f"a {self.kind} judge needs a model")
+        if self.kind == "rubric" and self.temperature is None:
+            raise ValueError("a rubric judge needs a temperature")
+        return self
+
+
+class Audit(Settings):
+    posts: Annotated[int, Field(ge=20)]
+    min_auc: Annotated[float, Field(gt=0.5, le=1)]
+    seed: Seed

@@ -1,0 +1,1 @@
+"""Score posts quickly with a saved classifier."""

@@ -1,0 +1,65 @@
+"""A saved classifier, opened for scoring in the quickest way that this machine has."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polarlens.errors import PolarlensError
+from polarlens.files import read_json
+from polarlens.transformer.manifest import BERT_LIKE, read_classifier
+
+
+class Backend(Protocol):
+    def logits(self, posts: Sequence[str]) -> NDArray[np.float64]: ...
+
+    def overflows(self, post: str) -> bool: ...
+
+
+class Predictor:
+    """Several threads may use it at once."""
+
+    def __init__(self, folder: Path) -> None:
+        record = read_classifier(folder)
+        self.folder, self.labels, self.max_length = folder, record["labels"], record["max_length"]
+        self._backend = _backend(folder, self.max_length)
+
+    def logits(self, posts: Sequence[str]) -> NDArray[np.float64]:
+        if not np.isfinite(logits := self._backend.logits(posts)).all():
+            raise PolarlensError(f"{self.folder} has diverged: a score is not a number")
+        return logits
+
+    def overflows(self, post: str) -> bool:
+        # A token is at least a byte, which spares most posts a second tokenizing.
+        return len(post.encode()) + 4 > self.max_length and self._backend.overflows(post)
+
+
+def _backend(folder: Path, max_length: int) -> Backend:
+    # Imported late: torch and transformers take seconds, and a CPU seldom needs them.
+    if _is_bert_like(config := read_json(folder / "config.json"), folder) and not _has_gpu():
+        from polarlens.transformer.inference.bert import In8Bits
+
+        return In8Bits(folder, config, max_length)
+    from polarlens.transformer.inference.in_torch import InTorch
+
+    return InTorch(folder)
+
+
+def _is_bert_like(config: dict[str, Any], folder: Path) -> bool:
+    return (
+        config["model_type"] in BERT_LIKE
+        and config["hidden_act"] == "gelu"
+        and not config.get("is_decoder")
+        and all((folder / name).exists() for name in ("tokenizer.json", "model.safetensors"))
+    )
+
+
+def _has_gpu() -> bool:
+    if not shutil.which("nvidia-smi"):
+        return False
+    import torch
+
+    return torch.cuda.is_available()

@@ -1,0 +1,49 @@
+"""Where models run, and in which precision."""
+
+import ctypes
+import platform
+from typing import Any
+
+import torch
+from transformers.utils import logging
+
+from polarlens.errors import PolarlensError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+
+
+def best_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda", torch.cuda.current_device())
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back at once, and getting them again takes a quarter of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+
+def compute_dtype(device: torch.device) -> torch.dtype:
+    """bf16 only where the hardware has it: emulated, it is many times slower than fp32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    features = torch.cpu.get_capabilities() if device.type == "cpu" else {}
+    native = bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+def load_pretrained(auto_class: Any, name: str, **options: Any) -> Any:
+    # Its report of the untrained head reads as a fault, though a new head is the whole point.
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        return auto_class.from_pretrained(name, **options)
+    except OSError as error:
+        raise PolarlensError(
+            f"cannot load the model {name}. Check its name and the network; a gated model "
+            f"also needs HF_TOKEN.\n{error}"
+        ) from error

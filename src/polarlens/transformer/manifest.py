@@ -1,0 +1,14 @@
+"""The encoders that share BERT's layers, which have faster paths of their own."""
+
+from pathlib import Path
+from typing import Any
+
+from polarlens.files import read_manifest
+
+BERT_LIKE = {"bert", "mpnet", "roberta", "xlm-roberta"}
+
+FORMAT_VERSION = 1
+
+
+def read_classifier(folder: Path) -> Any:
+    return read_manifest(folder, "classifier", FORMAT_VERSION)
