@@ -1,2 +1,5 @@
+"""The exception for errors that are reported to the user."""
+
+
 class PolarlensError(Exception):
-    """A fault that the user can mend. It is shown as its message, without a traceback."""
+    """An error that the user can fix. It is shown as its message, without a traceback."""

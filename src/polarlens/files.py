@@ -1,4 +1,4 @@
-"""The tables and records that stages pass to each other. Each is written whole or not at all."""
+"""Read and write tables, JSON and model folders. Each is written whole or not at all."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from polarlens.errors import PolarlensError
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[BinaryIO]:
-    """A new file, which takes the place of `path` only once all of it is on disk."""
+    """Open a new file that replaces `path` only once all of it is on disk."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{path.name}.{uuid4().hex[:8]}.partial")
@@ -58,7 +58,7 @@ def write_json(record: Any, path: str | Path) -> None:
 
 
 def read_manifest(folder: Path, kind: str, known_version: int) -> Any:
-    """A model folder's `<kind>.json`. It is written last, so it vouches for the other files."""
+    """Read a model folder's `<kind>.json`, which is written last and so marks it as complete."""
     path = folder / f"{kind}.json"
     if not path.is_file():
         raise PolarlensError(f"{folder} is no {kind}, or an unfinished one: it has no {path.name}")
@@ -76,7 +76,7 @@ def refuse_newer(path: Path, version: int, known_version: int) -> None:
 
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
-    """Enter it before training, so that a folder that cannot be written fails at once."""
+    """Yield a folder that becomes `folder` on success. Enter it before training, to fail early."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise PolarlensError(f"{folder} exists; choose another name, or delete it")
     folder = folder.resolve()

@@ -1,4 +1,4 @@
-"""Read one part of params.yaml, with the active profile filling in what is null."""
+"""Read and validate params.yaml, with the active profile filling in what is null."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
@@ -20,7 +20,7 @@ class Settings(BaseModel):
 
 
 def read(key: str, schema: type[T]) -> T:
-    """The validated value at a dotted key."""
+    """Return the validated value at a dotted key."""
     return validate(_lookup(resolved(), key), schema, key)
 
 

@@ -1,4 +1,4 @@
-"""The summary's figures: a row for each label in each set of posts."""
+"""Compute the summary's figures for each label: overall, and by period, group and column value."""
 
 import csv
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ def breakdown(
 
 
 def read_groups(path: Path) -> dict[str, list[str]]:
-    """A line for each group: its name, and any other words for it after commas."""
+    """Read one group per line: its name, then any other words for it, separated by commas."""
     try:
         lines = path.read_text(encoding="utf-8-sig").replace(";", ",").replace("\t", ",")
     except UnicodeError:
@@ -73,7 +73,7 @@ def _figures(
 
 
 def _over_time(dates: pd.Series, period: str) -> Iterator[Part]:
-    """Every period from the first to the last, those without posts too."""
+    """Yield every period from the first to the last, including those without posts."""
     if (dated := dates[dates != ""]).empty:
         return
     periods = pd.to_datetime(dated.str[:10], format="%Y-%m-%d").dt.to_period(PERIODS[period])

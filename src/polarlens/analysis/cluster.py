@@ -36,7 +36,7 @@ def score_on_ray(
         options = {"files": [files], "fast": fast, "any_language": any_language}
         size, chunks = CHUNKS_PER_CPU * int(ray.cluster_resources().get("CPU", 1)), iter(chunks)
         while window := list(islice(chunks, size)):
-            # As bytes, since Arrow refuses the half emoji that exports hold.
+            # Send bytes, since Arrow refuses the half emoji that exports hold.
             blocks = [
                 pd.DataFrame({"text": [t.encode(errors="ignore") for t in c]}) for c in window
             ]
@@ -51,7 +51,7 @@ def score_on_ray(
 
 
 def _typed(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """As `Detector.predict` gives them, whatever Ray made of them on the way."""
+    """Restore the column types that `Detector.predict` gives, which Ray may have changed."""
     labels = verdicts.columns[1 : (len(verdicts.columns) + 1) // 2]
     kinds = dict.fromkeys(labels, "Int64") | {f"p_{label}": float for label in labels}
     return verdicts.astype(kinds).reset_index(drop=True)
@@ -64,7 +64,7 @@ def _score(batch: pd.DataFrame, files: list[Any], fast: bool, any_language: bool
 
 @cache
 def _detector(files: Any, fast: bool) -> Any:
-    """Once in each worker."""
+    """Load the detector from the files in Ray's object store, once per worker."""
     import ray
 
     from polarlens.detector.model import Detector

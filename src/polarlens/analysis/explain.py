@@ -1,4 +1,4 @@
-"""Which words moved a verdict, found by leaving each out in turn."""
+"""Find which words moved a verdict, by leaving each out in turn."""
 
 from typing import NamedTuple
 
@@ -28,8 +28,8 @@ class Explanation(NamedTuple):
     whole: Verdict
     threshold: float
     effects: pd.Series  # by word: how much its presence raises the probability
-    terms: list[str]  # of the lexicon, in the post
-    masked: Verdict  # without those terms
+    terms: list[str]  # the lexicon terms in the post
+    masked: Verdict  # the verdict without those terms
 
 
 def explain(detector: Detector, text: str, label: str | None = None) -> Explanation:

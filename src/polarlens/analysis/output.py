@@ -1,4 +1,4 @@
-"""Text in a CSV cell that a spreadsheet will not run as a formula."""
+"""Write results safely: escape formulas, refuse to overwrite files, and resume a killed run."""
 
 import os
 import re
@@ -17,15 +17,17 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
 def inert(text: str) -> str:
+    """Prefix an apostrophe to text that a spreadsheet would run as a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def as_written(cell: str) -> str:
+    """Return a cell's original text, undoing `inert`."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def refuse_to_overwrite(out: Path, inputs: list[Path], ours: bytes | None = None) -> None:
-    """A file that begins with the pattern `ours` is the same command's earlier result."""
+    """Raise if `out` is an input, or holds anything but an earlier result starting with `ours`."""
     if not out.exists():
         return
     if any(path.exists() and out.samefile(path) for path in inputs):
@@ -43,7 +45,7 @@ class Output:
         self.rows: int = done["rows"] if resumes else 0
         if not resumes:
             progress.unlink(missing_ok=True)
-        # What follows the last note may be half a row.
+        # Anything written after the last recorded progress may be half a row.
         file.truncate(done["bytes"] if resumes else 0)
 
     def append(self, content: bytes, rows: int) -> None:
@@ -57,7 +59,7 @@ class Output:
 
 @contextmanager
 def resumable(out: Path, job: str) -> Iterator[Output]:
-    """`job` stands for the input, the model and the options; another job starts afresh."""
+    """Write `out` via a partial file that only the same `job` (input, model, options) resumes."""
     partial, progress, lock = (
         out.with_name(f"{out.name}.{suffix}") for suffix in ("partial", "progress", "lock")
     )

@@ -14,13 +14,13 @@ from polarlens.analysis.output import inert, resumable
 from polarlens.detector.model import Detector
 from polarlens.readers.posts import Post, PostFile
 
-# From chunks of texts to a table of verdicts for each, in the same order.
+# A scorer takes chunks of texts and yields a table of verdicts for each, in the same order.
 Scorer = Callable[[Iterable[list[str]]], Iterator[pd.DataFrame]]
 
 HEADER = b"id,status,.*,p_"
 CHUNK_POSTS = 1024
 CHUNK_CHARACTERS = 5_000_000
-# A spreadsheet's cell holds 32,767.
+# A spreadsheet's cell holds at most 32,767 characters.
 CELL_CHARACTERS = 32_000
 
 # While the encoders have one chunk, the next is read and prepared.
@@ -28,7 +28,7 @@ CHUNKS_AT_ONCE = 2
 
 
 def scored_chunks(post_file: PostFile, scorer: Scorer, done: int = 0) -> Iterator[pd.DataFrame]:
-    """Output rows for the posts after the first `done`."""
+    """Yield the output rows chunk by chunk, skipping the first `done` posts."""
     waiting: deque[list[Post]] = deque()
 
     def texts() -> Iterator[list[str]]:
@@ -51,7 +51,7 @@ def as_csv(rows: pd.DataFrame, header: bool) -> bytes:
 
 
 def predict_file(post_file: PostFile, scorer: Scorer, out: Path, model: str) -> Counter[str]:
-    """The number of posts of each status. `model` tells this scorer from any other."""
+    """Score a file into `out` and count each status. `model` identifies the scorer on resuming."""
     with post_file.path.open("rb") as file:
         content = hashlib.file_digest(file, "sha256").hexdigest()
     job = hashlib.sha256(repr((content, post_file.options, model)).encode()).hexdigest()

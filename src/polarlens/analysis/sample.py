@@ -1,4 +1,4 @@
-"""A random sample to label in a spreadsheet, and its labels when they come back.
+"""Draw a random sample to label in a spreadsheet, and read its labels when they come back.
 
 Each row's key holds the seed and a digest of the posts, so the sample can be drawn again and
 compared. Rows are in random order, so any number of them from the top is a random sample too.
@@ -26,7 +26,7 @@ MAX_CHANGED_TEXTS = 0.05
 
 
 def draw_sample(scored: Scored, size: int, seed: int, labels: list[str]) -> pd.DataFrame:
-    """Without the model's verdicts, which would sway whoever labels."""
+    """Return a sheet to label. It omits the model's verdicts, which would sway the labeller."""
     digest, texts = _digest(scored), _in_drawn_order(scored, seed).head(size)
     keys = [f"s{seed}-{digest}-{number}" for number in range(1, len(texts) + 1)]
     blanks = dict.fromkeys(map(inert, labels), "")
@@ -34,7 +34,7 @@ def draw_sample(scored: Scored, size: int, seed: int, labels: list[str]) -> pd.D
 
 
 def read_sample(path: Path, scored: Scored) -> pd.DataFrame:
-    """0/1 by the posts' place in `scored`, for the labels that were filled in."""
+    """Return the 0/1 labels that were filled in, indexed like `scored.posts`."""
     sheet, digest = PostFile(path, ReadOptions(("text",), NO_FIELD, NO_FIELD)), _digest(scored)
     columns = {plain_name(column): column for column in sheet.columns}
     rows: dict[int, Post] = {}
@@ -80,7 +80,7 @@ def _in_drawn_order(scored: Scored, seed: int) -> pd.Series:
 
 
 def _digest(scored: Scored) -> str:
-    """Of the posts and not their scores, so that labels also serve for another model."""
+    """Hash the posts without their scores, so that the labels also serve for another model."""
     digest = hashlib.sha256()
     for row, text in scored.posts["text"].items():
         digest.update(f"{row}\0{text}\0".encode())

@@ -1,4 +1,4 @@
-"""A file that `polarlens predict` wrote."""
+"""Read back a file that `polarlens predict` wrote."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,13 +17,13 @@ from polarlens.readers.records import ReadOptions, named_faults
 @dataclass(frozen=True)
 class Scored:
     labels: list[str]
-    posts: pd.DataFrame  # those with a score, by their place in the file
-    statuses: pd.Series  # the number of posts of each
-    columns: pd.DataFrame  # those asked for, of `posts`
+    posts: pd.DataFrame  # the posts that have a score, indexed by their position in the file
+    statuses: pd.Series  # the number of posts with each status
+    columns: pd.DataFrame  # the columns asked for with --by, indexed like `posts`
 
     @classmethod
     def read(cls, path: Path, by: list[str] | None = None, day_first: bool | None = None) -> Self:
-        # Like any export, since it may have been saved again by a spreadsheet.
+        # Read it like any export, since a spreadsheet may have saved it again.
         post_file = PostFile(path, ReadOptions(("text",), "id", "date", day_first))
         labels = [name for name in post_file.columns if f"p_{name}" in post_file.columns]
         if "status" not in post_file.columns or not labels:

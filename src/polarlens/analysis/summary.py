@@ -1,4 +1,4 @@
-"""The summary as one page."""
+"""Render the summary's figures as one HTML page."""
 
 import pandas as pd
 

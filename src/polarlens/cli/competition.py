@@ -1,4 +1,4 @@
-"""`score` and `submit`."""
+"""The `score` and `submit` commands, for the competition's files."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`predict` and `explain`."""
+"""The `predict` and `explain` commands."""
 
 import json
 import shutil
@@ -77,7 +77,7 @@ def predict(
 
 
 def _source(file: Path | None, texts: list[str] | None, folder: Path) -> tuple[Path, str]:
-    """A file that can be read twice, and its name for messages."""
+    """Return the input as a file that can be read twice, and its name for messages."""
     if texts:
         (path := folder / "posts.jsonl").write_text("\n".join(map(json.dumps, texts)))
         return path, "--text"

@@ -1,4 +1,4 @@
-"""`sample` and `summarize`."""
+"""The `sample` and `summarize` commands."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -39,7 +39,7 @@ def sample(
     refuse_to_overwrite(out, [results])
     scored = Scored.read(results, day_first=day_first)
     sheet = draw_sample(scored, size, seed, scored.labels if all_labels else scored.labels[:1])
-    # The mark tells Excel that it is UTF-8.
+    # The byte order mark tells Excel that it is UTF-8.
     write_text("\ufeff" + sheet.to_csv(index=False, lineterminator="\r\n"), out)
     print(f"Wrote {len(sheet)} posts to {out}. Fill in 1 or 0 from the top, without skipping any.")
 

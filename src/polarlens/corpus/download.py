@@ -1,4 +1,4 @@
-"""Get published files from their pinned address or a mirror, checked by SHA-256."""
+"""Get published files, such as POLAR's, from a pinned address or a mirror, checked by SHA-256."""
 
 import hashlib
 import os
@@ -58,6 +58,7 @@ def _download(url: str) -> bytes:
     return response.content
 
 
+# POLAR (Naseem et al., 2026), as its organisers published it.
 POLAR = Publication(
     url="https://raw.githubusercontent.com/Polar-SemEval/data-public/"
     "43789fdb3464199e7480752f2ce521c697ce722f",

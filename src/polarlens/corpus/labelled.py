@@ -1,4 +1,4 @@
-"""Read labelled posts from a user's file."""
+"""Read, check and clean the labelled posts in a user's file."""
 
 import sys
 from pathlib import Path
@@ -93,7 +93,7 @@ def _clean(posts: list[Post], columns: list[str], name: str) -> pd.DataFrame:
 
 
 def _holds_answers(posts: list[Post], column: str) -> bool:
-    """Ask only that most cells do, so that a mistyped label is an error and not a lost column."""
+    """Return whether most filled cells are yes or no, so that a typo does not drop the column."""
     typed = [cell for post in posts if (cell := post.cells.get(column, "").strip().lower())]
     return sum(cell in ANSWERS for cell in typed) > 0.75 * len(typed)
 

@@ -1,4 +1,4 @@
-"""The task's labels, in the data's order."""
+"""The task's labels in the data's order, their subtasks, and which depend on polarization."""
 
 from collections.abc import Collection
 
@@ -19,7 +19,7 @@ SUBTASKS = {"subtask1": [POLARIZATION], "subtask2": TYPES, "subtask3": MANIFESTA
 
 
 def gated(labels: Collection[str]) -> list[str]:
-    """Those that only a polarized post can have. A user's other labels stand alone."""
+    """Return the labels that only a polarized post can have. Any other label stands alone."""
     kinds = [*TYPES, *MANIFESTATIONS] if POLARIZATION in labels else []
     return [label for label in labels if label in kinds]
 

@@ -1,5 +1,4 @@
-"""The token that stands for a masked term. Apart from masking, so that training need not rerun
-when masking's code changes."""
+"""Build the lexicon of terms that go with the polarized label; find and mask them in posts."""
 
 from collections import Counter
 from collections.abc import Container, Iterator
@@ -28,7 +27,7 @@ def contains(text: str, term: str) -> bool:
 
 
 def find_terms(text: str, terms: Container[str]) -> Iterator[Match]:
-    """Whole-word matches from left to right, without overlap; a bigram wins over its first word."""
+    """Yield whole-word matches from left to right, without overlap, preferring bigrams."""
     found = list(WORD.finditer(text))
     at = 0
     while at < len(found):
@@ -40,14 +39,14 @@ def find_terms(text: str, terms: Container[str]) -> Iterator[Match]:
 
 
 def has_content(term: str) -> bool:
-    """True of "radical left"; not of "is just", which names nothing."""
+    """Return whether an English term is free of stop words: "radical left", but not "is just"."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow, and seldom needed
 
     return not any(word in ENGLISH_STOP_WORDS or word in _FUNCTION_WORDS for word in term.split())
 
 
 def build_lexicon(posts: pd.DataFrame, settings: Lexicon) -> pd.DataFrame:
-    """Terms whose PMI with the polarized label exceeds the threshold, strongest first.
+    """Return the terms whose PMI with the polarized label exceeds the threshold, strongest first.
 
     It counts occurrences, not posts, and takes p(polarized) per n-gram order: this is what
     gives the paper's tables, although its text says otherwise.
@@ -74,7 +73,7 @@ def _count(texts: pd.Series, order: int) -> Counter[str]:
 
 
 def mask_terms(text: str, terms: Container[str], rate: float, random: Random) -> str:
-    """Replace each match by one token, with probability `rate`."""
+    """Replace each match with the `BLIND` token, with probability `rate`."""
     for match in reversed(list(find_terms(text, terms))):
         if random.random() < rate:
             text = text[: match.start] + BLIND + text[match.end :]

@@ -1,3 +1,5 @@
+"""Parameters for choosing and splitting the corpus, building the lexicon and masking its terms."""
+
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator

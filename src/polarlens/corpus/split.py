@@ -1,4 +1,4 @@
-"""The one split of the official train file that every system shares."""
+"""Make the one split of the official train file that every system shares, and read its parts."""
 
 import pandas as pd
 
@@ -13,13 +13,13 @@ UNSEEN = (*HELD_OUT, "official_texts", "probes")
 
 
 def normalized(posts: pd.DataFrame) -> pd.DataFrame:
-    """Their ids, labels and normalized texts."""
+    """Return the posts' ids, labels and normalized texts."""
     texts = posts["text"].fillna("").map(normalize).replace("", EMPTY_POST)
     return posts.filter(["id", "text", *LABELS]).assign(text=texts)
 
 
 def split_posts(posts: pd.DataFrame, settings: Split) -> dict[str, pd.DataFrame]:
-    """Training, validation and internal test parts, each with the same share polarized."""
+    """Split posts into train, validation and internal test parts, stratified by polarization."""
     from sklearn.model_selection import train_test_split  # slow to import, and reading needs none
 
     def divide(rows: pd.DataFrame, share: float) -> list[pd.DataFrame]:

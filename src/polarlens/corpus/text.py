@@ -1,4 +1,4 @@
-"""One spelling for mentions, links and emoji, as in the Augment-Judge-Train paper."""
+"""Normalize and clean a post's text, and split it into words."""
 
 import unicodedata
 
@@ -23,7 +23,7 @@ _MARKDOWN_LINK = regex.compile(r"\[([^\[\]]{0,300})\]\(https?://[^\s)]*\)")
 _BARE_LINK = regex.compile(
     r"(?i)(?<![\w.@/-])(?:[\w-]++\.)+(?:com|org|net|gov|edu|io|co|me|be|ly|app|social)/\S*"
 )
-# Bluesky's and Mastodon's handles, Reddit's, and e-mail addresses.
+# Handles from Bluesky, Mastodon and Reddit, and e-mail addresses.
 _HANDLE = regex.compile(
     r"(?a)(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+"
     r"|(?<!\w)@(?!URL\b|url\b|USER\b)\w++(?:[.@-]\w++)*"
@@ -41,6 +41,7 @@ WORD = regex.compile(rf"(?V1)[\w&&{_UNSPACED}]\p{{M}}*|[\w--{_UNSPACED}]+")
 
 
 def normalize(text: str) -> str:
+    """Give mentions, links and emoji one spelling each, as the Augment-Judge-Train paper does."""
     if not text.isascii():  # the search for emoji is slow
         # An accent may be saved with its letter or after it.
         text = emoji.replace_emoji(unicodedata.normalize("NFC", text), _as_words)
@@ -56,7 +57,7 @@ def _as_words(_symbol: str, description: dict[str, str]) -> str:
 
 
 def clean_post(text: str) -> str:
-    """Its beginning, normalized, with every kind of link and username replaced by its stand-in."""
+    """Truncate and normalize a post, also replacing the handles and bare links that POLAR lacks."""
     # Exports cut emoji in half, and a tokenizer refuses the half that is left.
     text = text[:MAX_CHARACTERS].encode(errors="ignore").decode()
     text = _BARE_LINK.sub(LINK, _MARKDOWN_LINK.sub(rf"\1 {LINK}", text))

@@ -1,4 +1,4 @@
-"""Weighted soft voting. Each member's probabilities are a series indexed by post id."""
+"""An ensemble's parameters and its weighted soft vote over probabilities indexed by post id."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal
@@ -46,7 +46,7 @@ def soft_vote(members: Mapping[str, pd.Series], weights: Mapping[str, float]) ->
 
 
 def validation_weights(members: Mapping[str, pd.Series], gold: pd.Series) -> dict[str, float]:
-    """Each member's macro-F1 on the gold posts."""
+    """Return each member's macro-F1 on the gold posts, for use as its weight."""
     return {
         name: macro_f1(
             gold.to_frame(),

@@ -1,4 +1,4 @@
-"""Bring predictions and gold labels together by post id, never by position."""
+"""Compute the official macro-F1 and other scores. Tables are matched by post id, not position."""
 
 from typing import Any
 
@@ -9,14 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from polarlens.corpus.labels import SUBTASKS
 from polarlens.errors import PolarlensError
 
-DEFAULT_THRESHOLD = (
-    0.5  # a probability at or above it is a yes, unless the label has a threshold of its own
-)
+# A probability at or above it is a yes, unless the label has a threshold of its own.
+DEFAULT_THRESHOLD = 0.5
 IDS_NAMED = 5
 
 
 def rows_for(ids: pd.Index, predictions: pd.DataFrame, source: str) -> pd.DataFrame:
-    """The predictions for these ids, in their order. Other rows are left out."""
+    """Return the predictions for these ids, in their order. Other rows are left out."""
     wanted = predictions[predictions.index.isin(ids)].dropna()
     require_same_ids(wanted.index, ids, source)
     return wanted.loc[ids]
@@ -37,22 +36,23 @@ def _some(ids: pd.Index) -> str:
 
 
 def scored_columns(labels: ArrayLike) -> NDArray[np.bool_]:
-    """A lone label, as in subtask 1, is scored on both of its classes."""
+    """Return the columns to score. A lone label, as in subtask 1, gives one for each class."""
     columns = np.asarray(labels).astype(bool)
     return np.hstack([~columns, columns]) if columns.shape[1] == 1 else columns
 
 
 def macro_f1(gold: ArrayLike, predicted: ArrayLike) -> float:
+    """Return the official metric for 0/1 arrays with a row per post and a column per label."""
     return float(f1_by_column(scored_columns(gold), scored_columns(predicted)).mean())
 
 
 def f1_by_column(gold: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """0 for a label that neither side has. In numpy, as grids and resamples call it very often."""
+    """Return each column's F1, or 0 if neither side has the label. NumPy keeps grid search fast."""
     return 2 * (gold & predicted).sum(0) / np.maximum(gold.sum(0) + predicted.sum(0), 1)
 
 
 def subtasks_in(*tables: pd.DataFrame) -> dict[str, list[str]]:
-    """The subtasks whose labels all the tables have."""
+    """Return the subtasks whose labels are in every table."""
     return {
         subtask: labels
         for subtask, labels in SUBTASKS.items()

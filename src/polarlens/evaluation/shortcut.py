@@ -1,4 +1,4 @@
-"""Sentences that differ only in the group they name."""
+"""Measure how much a system relies on keywords. `flagged` holds its 0/1 verdicts by post id."""
 
 from pathlib import Path
 from string import Template
@@ -12,7 +12,7 @@ PROBE_COLUMNS = ["id", "text", "tone", "sentence", "kind", "group"]
 
 
 def probe_sentences(language: str) -> pd.DataFrame:
-    """Every sentence with every group. Empty for a language without a set."""
+    """Fill each probe sentence with each group's name. A language without probes gives no rows."""
     path = Path(__file__).with_name("probe_sets") / f"{language}.yaml"
     if not path.exists():
         return pd.DataFrame(columns=PROBE_COLUMNS)
@@ -30,7 +30,7 @@ def probe_sentences(language: str) -> pd.DataFrame:
 
 
 def false_positives(posts: pd.DataFrame, flagged: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """The verdicts on non-polarized posts with a lexicon term, and on those without one."""
+    """Return the verdicts on non-polarized posts with a lexicon term, and on those without one."""
     calm = posts[posts[POLARIZATION] == 0]
     verdicts = flagged.loc[calm.index]
     return verdicts[calm["has_term"]], verdicts[~calm["has_term"]]
@@ -41,7 +41,7 @@ def probe_verdicts(probes: pd.DataFrame, flagged: pd.Series, tone: str) -> pd.Se
 
 
 def flip_rate(probes: pd.DataFrame, flagged: pd.Series) -> float:
-    """Of all swaps of a group for another of its kind, the share that changes the verdict."""
+    """Return the share of swaps of a group for another of its kind that change the verdict."""
     alike = flagged.loc[probes.index].groupby([probes[key] for key in ("tone", "sentence", "kind")])
     yes, size = alike.sum(), alike.size()
     return float((2 * yes * (size - yes)).sum() / (size * (size - 1)).sum())

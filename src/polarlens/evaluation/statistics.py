@@ -1,4 +1,4 @@
-"""Intervals and paired tests, by resampling posts."""
+"""Compute bootstrap intervals and paired tests for scores, and intervals for shares of posts."""
 
 from collections.abc import Sequence
 from math import sqrt
@@ -15,7 +15,7 @@ ALPHA = 0.05
 NO_DIFFERENCE = "no measurable difference"
 
 Z = NormalDist().inv_cdf(1 - ALPHA / 2)
-# A sample can be predicted without an error by luck, so it is taken to hold this many more.
+# A model can get a whole sample right by luck, so this many extra errors are assumed.
 UNSEEN_ERRORS = 1.0
 
 
@@ -30,7 +30,7 @@ class Estimate(NamedTuple):
 
     @property
     def p(self) -> float:
-        """Two-sided, that the true value is 0."""
+        """The two-sided p-value for the hypothesis that the true value is 0."""
         beyond = min((self.resampled <= 0).sum(), (self.resampled >= 0).sum())
         return min(1.0, 2 * (int(beyond) + 1) / (len(self.resampled) + 1))
 
@@ -38,7 +38,7 @@ class Estimate(NamedTuple):
         return format_interval(self.value, *self.interval, style)
 
     def minus(self, other: "Estimate") -> "Estimate":
-        """A paired difference, where both come from the same posts in the same order."""
+        """Return the paired difference. Both must come from the same posts in the same order."""
         return Estimate(self.value - other.value, self.resampled - other.resampled)
 
 
@@ -55,7 +55,7 @@ def estimate_mean(values: ArrayLike) -> Estimate:
 
 
 def mean_over_seeds(estimates: Sequence[Estimate]) -> Estimate:
-    """Resamples the seeds as well as the posts, the same ones for every list of this length."""
+    """Average estimates, resampling seeds as well as posts. Equally long lists stay paired."""
     resampled = np.stack([estimate.resampled for estimate in estimates], axis=1)
     value = float(np.mean([estimate.value for estimate in estimates]))
     return Estimate(value, (resampled * _resamples(len(estimates))).mean(axis=1))
@@ -81,7 +81,7 @@ def verdict(difference: Estimate, corrected_p: float) -> str:
 
 
 def _resamples(size: int) -> NDArray[np.float64]:
-    """How often each item is drawn in each resample. Equal sizes get equal draws, to pair them."""
+    """Return each item's count in each resample. Equal sizes get equal draws, which pairs them."""
     random = np.random.default_rng(size)
     return random.multinomial(size, np.full(size, 1 / size), RESAMPLES).astype(float)
 
@@ -93,7 +93,7 @@ class Proportion(NamedTuple):
 
 
 def wilson(share: float, size: float) -> Proportion:
-    """Return Wilson's interval for a share, where a bootstrap would make 0 of 50 look certain."""
+    """Return Wilson's interval for a share. A bootstrap would make 0 of 50 look certain."""
     pull = Z**2 / size
     reach = sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = ((share + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
@@ -101,9 +101,9 @@ def wilson(share: float, size: float) -> Proportion:
 
 
 def prediction_powered(labels: ArrayLike, scores: ArrayLike, mean_score: float) -> Proportion:
-    """PPI++ (Angelopoulos et al., 2023). `scores` are the model's for the labelled posts, and
-    `mean_score` is its mean over all posts.
+    """Estimate a share from a labelled random sample by PPI++ (Angelopoulos et al., 2023).
 
+    `scores` are the model's for the labelled posts, and `mean_score` is its mean over all posts.
     The interval is Wilson's, at the number of labels that would be as precise without the model.
     The paper's normal interval has no width when no post of the sample has the label.
     """

@@ -1,4 +1,4 @@
-"""From probabilities to yes and no."""
+"""Choose each label's threshold, and apply thresholds to turn probabilities into verdicts."""
 
 from collections.abc import Mapping
 
@@ -19,7 +19,7 @@ FINE_GRID = np.arange(1, 200) / 200
 
 
 def decide(probabilities: pd.DataFrame, thresholds: Mapping[str, float]) -> pd.DataFrame:
-    """0/1 for each label with a threshold. A post judged not polarized has no gated label."""
+    """Return 0/1 for each label with a threshold. Gated labels are 0 unless polarization is 1."""
     decisions = (probabilities[list(thresholds)] >= pd.Series(thresholds)).astype(int)
     for label in gated(thresholds):
         decisions[label] *= decisions[POLARIZATION]
@@ -27,7 +27,7 @@ def decide(probabilities: pd.DataFrame, thresholds: Mapping[str, float]) -> pd.D
 
 
 def refuse_one_class(decisions: pd.DataFrame, name: str) -> None:
-    """Such a model still earns a macro-F1, of up to 0.5, which would pass for a weak result."""
+    """Raise if all posts get one verdict: its macro-F1, up to 0.5, would pass for a weak result."""
     if len(decisions.drop(columns=gated(decisions.columns)).drop_duplicates()) == 1:
         raise PolarlensError(
             f"{name} has failed: it gives all {len(decisions)} held-out posts the same verdict. "
@@ -36,7 +36,7 @@ def refuse_one_class(decisions: pd.DataFrame, name: str) -> None:
 
 
 def best_threshold(gold: ArrayLike, probabilities: ArrayLike) -> float:
-    """The point of the 0.05 grid with the best F1."""
+    """Return the threshold with the best F1 on a grid of step 0.05."""
     predicted = np.asarray(probabilities)[:, None] >= COARSE_GRID
     return float(
         COARSE_GRID[f1_by_column(np.asarray(gold, dtype=bool)[:, None], predicted).argmax()]
@@ -44,7 +44,7 @@ def best_threshold(gold: ArrayLike, probabilities: ArrayLike) -> float:
 
 
 def expected_f1_thresholds(probabilities: pd.DataFrame) -> dict[str, float]:
-    """Polarization, if there, comes before its gated labels."""
+    """Return the thresholds that maximize expected F1. Polarization must precede gated labels."""
     thresholds: dict[str, float] = {}
     for label in probabilities:
         chance = probabilities[[label]].to_numpy()

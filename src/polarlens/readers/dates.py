@@ -1,4 +1,4 @@
-"""Dates as exports and spreadsheets spell them, in UTC. One without a zone is taken for UTC."""
+"""Parse dates as exports and spreadsheets write them. A date without a zone is taken as UTC."""
 
 import re
 import warnings
@@ -13,7 +13,7 @@ _SPREADSHEET_DAYS = re.compile(r"[2-7]\d{4}([.,]\d+)?")
 
 
 def possible_orders(value: str) -> set[bool]:
-    """The values of `day_first` under which this is a date; empty where it makes no difference."""
+    """Return the values of `day_first` that fit this date, or none if the order does not matter."""
     if not (found := _DAY_AND_MONTH.match(value)) or int(found[1]) == int(found[3]):
         return set()
     first, second = int(found[1]), int(found[3])
@@ -23,7 +23,7 @@ def possible_orders(value: str) -> set[bool]:
 
 
 def parse_date(value: str, day_first: bool) -> datetime:
-    """Raises ValueError for what is not a whole date."""
+    """Return the date in UTC. Raise ValueError unless the value gives year, month and day."""
     if found := _SINCE_1970.fullmatch(value):
         return datetime.fromtimestamp(int(found[1]), UTC)
     if _SPREADSHEET_DAYS.fullmatch(value):
@@ -35,10 +35,10 @@ def parse_date(value: str, day_first: bool) -> datetime:
 def _written(value: str, day_first: bool) -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(value)
-    # dateutil would apply it to 2026/03/04 as well.
+    # dateutil would also apply `dayfirst` to a date that starts with the year, like 2026/03/04.
     day_first = day_first and bool(_DAY_AND_MONTH.match(value))
     with warnings.catch_warnings(action="error"), suppress(Warning, OverflowError):
-        # It fills a missing part from the default, so two defaults show that one is missing.
+        # dateutil fills missing parts from the default, so two defaults reveal a partial date.
         one, other = (
             parser.parse(value, dayfirst=day_first, default=datetime(2000 + n, n, n), fuzzy=False)
             for n in (1, 3)

@@ -1,4 +1,4 @@
-"""Which fields hold a post's text, id and date."""
+"""Choose the fields that hold a post's text, id and date."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -30,6 +30,7 @@ class Fields(NamedTuple):
 
 
 def names_the_text(cells: Sequence[str], options: ReadOptions) -> bool:
+    """Return whether one of the cells names the text field, as a header's does."""
     wanted = set(map(plain_name, options.text_fields)) or set(_TEXT[0].split())
     return not wanted.isdisjoint(map(plain_name, cells))
 
@@ -39,7 +40,7 @@ def choose_fields(columns: Sequence[str], options: ReadOptions) -> Fields:
     if not text:
         if not (found := _known(_TEXT, columns, "text")):
             raise Damage(f"which field is the text? Give --text-field. {_listing(columns)}")
-        # A Reddit submission.
+        # A Reddit submission's text is its title and its body.
         text = ["title", found] if found == "selftext" and "title" in columns else [found]
 
     def optional(given: str | None, groups: list[str], role: str) -> str | None:
@@ -52,7 +53,7 @@ def choose_fields(columns: Sequence[str], options: ReadOptions) -> Fields:
 
 
 def named(name: str, columns: Sequence[str], option: str) -> str:
-    """The column that the user means, whatever its letter case."""
+    """Return the column that the user means by `name`, ignoring letter case and spacing."""
     alike = [column for column in columns if plain_name(column) == plain_name(name)]
     if name not in alike and len(alike) != 1:
         raise Damage(f"{option}: there is no field {name!r}. {_listing(columns)}")

@@ -1,4 +1,4 @@
-"""The records of a file in any format that we read, compressed or not."""
+"""Recognize a file's compression and format, and read its records."""
 
 import gzip
 import io
@@ -18,7 +18,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-# SyntaxError is that of XML; ValueError and KeyError come from Parquet and xlsx.
+# SyntaxError comes from XML; ValueError and KeyError come from Parquet and xlsx.
 _UNREADABLE = (EOFError, OSError, KeyError, SyntaxError, ValueError, zlib.error, zipfile.BadZipFile)
 
 
@@ -73,7 +73,7 @@ def _records(file: Any, path: Path, options: ReadOptions) -> Iterator[Record]:
 
 
 def _table_or_posts(lines: Iterator[str], options: ReadOptions) -> Iterator[Record]:
-    """Standard input and .txt hold a post to a line, unless they begin with a header."""
+    """Read standard input or a .txt file: as a table if it has a header, else a post per line."""
     first = list(islice(lines, 1))
     header = tables.find_header(first, options)
     if options.text_fields or (header and header[1] in first[0] and ", " not in first[0]):

@@ -1,4 +1,4 @@
-"""Records from JSON Lines and JSON, with the shapes of Twitter's and Telegram's exports."""
+"""Read records from JSON Lines and JSON, including Twitter's and Telegram's exports."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -33,7 +33,7 @@ def line_records(lines: Iterable[str]) -> Iterator[Record]:
 def document_records(file: IO[bytes]) -> Iterator[Record]:
     count, depth, builder = 0, 0, None
     try:
-        # It parses a whole buffer before we see how deep that goes, at quadratic cost.
+        # Keep the buffer small: ijson parses all of it, at quadratic cost, before depth is checked.
         for prefix, event, value in ijson.parse(file, buf_size=2048):
             depth += event.startswith("start") - event.startswith("end")
             if depth > MAX_NESTING:
@@ -52,7 +52,7 @@ def document_records(file: IO[bytes]) -> Iterator[Record]:
 
 
 def as_cells(tree: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    """The plain values of the upper levels, by dotted name."""
+    """Flatten an object's top three levels into text cells with dotted names. Skip lists."""
     cells: dict[str, str] = {}
     for key, value in tree.items():
         if isinstance(value, dict):
@@ -104,7 +104,7 @@ def _posts(value: dict[str, Any]) -> Iterator[dict[str, Any] | None]:
 
 
 def _whole_tweet(tweet: dict[str, Any], included: dict[str, Any]) -> dict[str, Any]:
-    """A retweet's own text is cut short, and so is a long post's."""
+    """Return the tweet with its full text: `text` is truncated in retweets and long posts."""
     source = tweet
     for reference in tweet.get("referenced_tweets", []):
         if reference["type"] == "retweeted":

@@ -1,4 +1,4 @@
-"""A user's file of posts."""
+"""Read a user's file as posts, each with its id, date, text and any labels."""
 
 import codecs
 import io
@@ -25,7 +25,7 @@ from polarlens.readers.records import (
 )
 from polarlens.readers.tables import delimited_records
 
-# JSON has no header, so the first records stand for one.
+# JSON has no header, so field names are collected from this many records.
 RECORDS_THAT_NAME_FIELDS = 1000
 ANSWERS = {
     **dict.fromkeys(["0", "0.0", "0,0", "no", "n", "false"], 0),
@@ -42,11 +42,11 @@ class Post(NamedTuple):
     cells: dict[str, str]
 
     def answer(self, column: str) -> int | None:
-        """Read a label as people type it. A blank is unknown, and gives None."""
+        """Return a label as 0 or 1 from any spelling in `ANSWERS`, or None if it is blank."""
         return self.label(column) if self.cells.get(column, "").strip() else None
 
     def label(self, column: str) -> int:
-        """Read a label that must be given."""
+        """Return a label as 0 or 1. A blank is an error."""
         if (typed := self.cells[column].strip()).lower() not in ANSWERS:
             fault = f"{column} is {typed[:40]!r}, not 0/1, yes/no or TRUE/FALSE"
             raise Damage(f"{self.place}: {fault}")
@@ -54,7 +54,7 @@ class Post(NamedTuple):
 
 
 class PostFile:
-    """Opening it reads the whole file once, so that any damage shows before any work."""
+    """A file of posts. Opening it reads it through once, so that damage shows before any work."""
 
     def __init__(self, path: Path, options: ReadOptions, name: str | None = None) -> None:
         self.path, self.options, self.name = path, options, name or str(path)
@@ -90,7 +90,7 @@ class PostFile:
         return read_records(self.path, self.options)
 
     def _survey(self) -> bool:
-        """Count and check the posts. Returns whether days come before months."""
+        """Count and check the posts, and return whether their dates put the day first."""
         given, ambiguous = self.options.day_first, None
         orders = {True, False} if given is None else {given}
         for place, cells in tqdm(self._records(), "reading", unit=" posts", delay=2, leave=False):
@@ -132,7 +132,7 @@ def is_deleted(text: str) -> bool:
 
 
 def read_csv(content: bytes, key_column: str) -> list[Post]:
-    """Read a whole CSV file whose header names `key_column`. Cells go by their plain names."""
+    """Read a whole CSV file that has a `key_column`. Cells are keyed by `plain_name`."""
     try:
         lines = io.StringIO(content.decode("utf-8-sig"), newline="")
     except UnicodeDecodeError:

@@ -1,4 +1,4 @@
-"""What every format is read into, and the limits on it."""
+"""The record that every format is read into, with the options, limits and errors of reading."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,12 +14,12 @@ MAX_NESTING = 100
 
 class Record(NamedTuple):
     place: str  # such as "line 12"
-    cells: dict[str, str] | None  # None for what is no post, such as a service message
+    cells: dict[str, str] | None  # None if it is not a post, such as a service message
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says about a file. None is to be found out."""
+    """What the user says about a file. Whatever is left unset is inferred from the file."""
 
     text_fields: tuple[str, ...] = ()
     id_field: str | None = None
@@ -35,6 +35,7 @@ class Damage(Exception):
 
 @contextmanager
 def named_faults(name: str) -> Iterator[None]:
+    """Turn `Damage` into a `PolarlensError` that starts with the file's name."""
     try:
         yield
     except Damage as damage:

@@ -1,4 +1,4 @@
-"""Records from rows under a header: delimited text, xlsx and Parquet."""
+"""Read records from rows under a header: delimited text, xlsx and Parquet."""
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ HEADER_WITHIN_ROWS = 20
 
 
 def find_header(lines: Sequence[str], options: ReadOptions) -> tuple[int, str] | None:
-    """The number of lines above the header, and its delimiter."""
+    """Return the number of lines above the header and its delimiter, or None if none is found."""
     for above, line in enumerate(lines):
         for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
             if names_the_text(_cells(line, delimiter), options):
@@ -87,7 +87,7 @@ def parquet_records(file: IO[bytes]) -> Iterator[Record]:
 
 
 def _under_header(rows: Iterable[Row], whole: bool) -> Iterator[Record]:
-    """`whole` rows have a cell for every column, so that a missing one is a sign of damage."""
+    """Key each row's cells by the header. With `whole`, a row with too few cells is damage."""
     filled = (row for row in rows if any(map(str.strip, row[1])))
     place, first = next(filled, ("", []))
     header = [name.strip() for name in first]
@@ -102,5 +102,5 @@ def _under_header(rows: Iterable[Row], whole: bool) -> Iterator[Record]:
                 f"{place} has {len(cells)} cells under {len(header)} column names. Is a post "
                 "with a separator or a line break unquoted, or the file cut off?"
             )
-        if cells != first:  # as when files were joined
+        if cells != first:  # skip a repeated header, as in files that were joined
             yield Record(place, dict(zip(header, chain(cells, [""] * len(header)), strict=False)))
