@@ -1,4 +1,4 @@
-"""Make a detector of trained encoders: add the n-grams, then calibrate on held-out posts."""
+"""Assemble a detector from trained encoders: fit the n-grams, the blend and the thresholds."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,7 +34,7 @@ PULL_TO_EVEN = 0.25
 class Assembled:
     detector: Detector
     fast: Detector
-    # On the held-out posts, by id.
+    # The 0/1 verdicts of each on the held-out posts, by id.
     verdicts: pd.DataFrame
     fast_verdicts: pd.DataFrame
 
@@ -110,7 +110,7 @@ def fit_ngrams(posts: pd.DataFrame, labels: list[str]) -> Ngrams:
 
 
 def fit_blend(log_odds: Floats, known: pd.DataFrame, rates: pd.Series) -> Blend:
-    """`known` has the held-out posts' labels; `rates` has each label's rate in all posts."""
+    """Fit weights to the held-out labels `known`, and intercepts to the labels' overall `rates`."""
     weights = np.empty(log_odds.shape[1:])
     for labels in [*SUBTASKS.values(), known.columns.difference(LABELS)]:
         if (columns := known.columns.isin(labels)).any():
@@ -121,7 +121,7 @@ def fit_blend(log_odds: Floats, known: pd.DataFrame, rates: pd.Series) -> Blend:
 
 
 def _fit_weights(log_odds: Floats, gold: Floats) -> Floats:
-    """Logistic regression for one subtask's labels together, with no negative weight."""
+    """Fit a logistic regression to one subtask's labels together, with no negative weight."""
     _, labels, components = log_odds.shape
 
     def cost(values: Floats) -> float:
@@ -137,7 +137,7 @@ def _fit_weights(log_odds: Floats, gold: Floats) -> Floats:
 
 
 def _intercept(blended: pd.Series, rate: float) -> float:
-    """Makes the mean probability the label's rate, which all posts tell better than a fifth."""
+    """Return the intercept at which the mean probability is the label's rate in all posts."""
     if blended.empty:
         return float(logit(rate))
     reach = blended.abs().max() + 30

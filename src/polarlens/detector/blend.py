@@ -24,7 +24,7 @@ class Blend:
     intercepts: Floats
 
     def probabilities(self, log_odds: Floats, labels: list[str]) -> pd.DataFrame:
-        """That of a gated label is P(polarized) x P(label given polarized)."""
+        """Return each label's probability. A gated one is P(polarized) x P(label | polarized)."""
         blended = (log_odds * self.weights).sum(-1) + self.intercepts
         probabilities = pd.DataFrame(expit(blended), columns=labels)
         for label in gated(labels):
@@ -35,5 +35,6 @@ class Blend:
 def component_log_odds(
     encoders: Iterable[Predictor], ngrams: Ngrams, posts: Sequence[str]
 ) -> Floats:
+    """Stack the two components' log-odds: the mean of the encoders', and the n-gram model's."""
     of_encoders = np.mean([encoder.logits(posts) for encoder in encoders], axis=0)
     return np.stack([of_encoders, ngrams.logits(posts)], axis=-1)

@@ -1,4 +1,4 @@
-"""The model card in a detector's folder."""
+"""Score a detector on held-out posts, and write its model card."""
 
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from polarlens.files import write_text
 
 
 def describe(detector: Detector, plan: Plan, train: pd.DataFrame, source: str) -> dict[str, Any]:
-    """What a card says besides the scores."""
+    """Return what the model card says besides the scores."""
     made = train["model_written"]
     return {
         "language": detector.language,
@@ -52,6 +52,7 @@ def write_card(record: dict[str, Any], folder: Path) -> None:
 
 
 def label_scores(gold: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Tabulate each label's precision, recall and F1 where it is known, with 95% intervals."""
     rows = []
     for label in verdicts:
         known = gold[label].dropna() == 1
@@ -74,6 +75,6 @@ def _share(hits: int, total: int, as_f1: bool = False) -> str:
     if not total:
         return "-"
     shares = wilson(hits / total, total)
-    # F1 rises with the share of hits among hits and errors, so that share's interval carries over.
+    # F1 is an increasing function of hits / (hits + errors), so it maps that share's interval.
     value, low, high = (2 * share / (1 + share) if as_f1 else share for share in shares)
     return format_interval(value, low, high, ".2f")

@@ -1,4 +1,4 @@
-"""A detector, and the folder that holds all of it."""
+"""The detector: load it, score posts with it, and save it as a self-contained folder."""
 
 import shutil
 from collections.abc import Iterable
@@ -27,19 +27,64 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True)
 class Detector:
+    """A trained model that tells whether posts are polarized, and in what way.
+
+    It blends two components, transformer encoders and a linear n-gram model, into a calibrated
+    probability for each label. Get one with `Detector.load`. It works offline.
+
+    Example:
+        detector = Detector.load("models/detector/eng")
+        verdicts = detector.predict(["The council meets on Monday"])
+        verdicts[["status", "polarization", "p_polarization"]]
+
+    Attributes:
+        language: The corpus it was built for: a POLAR code such as "eng", the name of a corpus
+            of your own, or "own labels" after `polarlens train FILE`.
+        encoders: The transformer encoders by name. Their log-odds are averaged.
+        ngrams: The logistic regression on hashed word and character n-grams.
+        blend: The weights and intercepts that combine the two components for each label.
+        thresholds: The probability from which each label is flagged. The keys are the detector's
+            labels, in order. A rare label's threshold is far below 0.5.
+        lowercase: Whether posts are lowercased before they are scored.
+        written_in: The languages of its training posts, as py3langid's codes such as "en".
+        lexicon: The terms that go with polarization in its training posts. They are used to
+            explain a verdict, not to reach one.
+    """
+
     language: str
     encoders: dict[str, Predictor]
     ngrams: Ngrams
     blend: Blend
     thresholds: dict[str, float]
     lowercase: bool
-    written_in: list[str]  # the languages of its training posts
+    written_in: list[str]
     lexicon: list[str]
 
     def predict(self, texts: Iterable[str | None], any_language: bool = False) -> pd.DataFrame:
-        """A row per text: its `status`, and for each label a 0/1 column and `p_<label>`.
+        """Return each text's status, and a verdict and a probability for every label.
 
-        The labels are missing where the status is neither scored nor shortened.
+        Links and mentions are ignored, and a text's scores do not depend on the other texts.
+
+        Args:
+            texts: The posts as they were written. A single string is one post, and a missing
+                value (None or NaN) is an empty one.
+            any_language: Whether to score also the posts that are clearly in none of the
+                languages of `written_in`.
+
+        Returns:
+            A row per text, in order and indexed from 0, with these columns:
+
+            - `status`: "scored"; "shortened" if only the beginning was read; "empty" if there is
+              no word besides links and mentions; "deleted" for a placeholder such as
+              "[removed]"; or "other_language".
+            - `<label>`: 1 if the probability reaches the label's threshold, else 0. A post that
+              is not polarized gets 0 for every type and manifestation.
+            - `p_<label>`: the probability.
+
+            Verdicts and probabilities are missing unless the status is "scored" or "shortened".
+
+        Raises:
+            PolarlensError: If an encoder gives a score that is not a finite number.
         """
         order, raw = _distinct(_as_texts(texts))
         posts = list(map(clean_post, raw))
@@ -52,7 +97,20 @@ class Detector:
         return verdicts.iloc[order].reset_index(drop=True)
 
     def probabilities(self, texts: Iterable[str]) -> pd.DataFrame:
-        """Of every text, whatever its status."""
+        """Return the probability of each label for every text, whatever its status.
+
+        Unlike `predict`, this also scores empty, deleted and foreign posts.
+
+        Args:
+            texts: The posts as they were written. A single string is one post.
+
+        Returns:
+            A row per text, in order and indexed from 0, and a column per label, named without
+            `p_`. A type or manifestation is never more probable than polarization.
+
+        Raises:
+            PolarlensError: If an encoder gives a score that is not a finite number.
+        """
         return self._probabilities(list(map(clean_post, _as_texts(texts))))
 
     def _probabilities(self, posts: list[str]) -> pd.DataFrame:
@@ -78,7 +136,7 @@ class Detector:
         return any(encoder.overflows(post) for encoder in self.encoders.values())
 
     def save(self, folder: Path, fast: "Detector") -> None:
-        """`fast` differs from this one only in its encoders, blend and thresholds."""
+        """Write this detector and `fast`, which has other encoders, blend and thresholds."""
         (folder / "detector.json").unlink(missing_ok=True)
         for name, encoder in (self.encoders | fast.encoders).items():
             shutil.copytree(encoder.folder, folder / "encoders" / name, dirs_exist_ok=True)
@@ -88,7 +146,7 @@ class Detector:
             "format_version": FORMAT_VERSION,
             "language": self.language,
             "lowercase": self.lowercase,
-            "bare": True,  # the format says so, and every detector reads bare posts
+            "bare": True,  # part of the format: posts are read without links and mentions
             "written_in": self.written_in,
             **self._calibration(),
             "fast": fast._calibration(),
@@ -102,12 +160,25 @@ class Detector:
 
     @classmethod
     def load(cls, folder: str | Path, fast: bool = False) -> Self:
-        """With `fast`, its student takes the encoders' place."""
+        """Load a detector from its folder, without the network or pickle.
+
+        Args:
+            folder: A folder that `polarlens train` or the pipeline's `detector` stage wrote.
+            fast: Whether to use the student, one shallow encoder with its own blend and
+                thresholds, in place of the encoders. It is quicker and a little less accurate.
+
+        Returns:
+            The detector, ready to score posts.
+
+        Raises:
+            PolarlensError: If the folder holds no finished detector, or one in a format that is
+                newer or older than this version of polarlens reads.
+        """
         folder = Path(folder)
         record = read_manifest(folder, "detector", FORMAT_VERSION)
         record |= record["fast"] if fast else {}
         with ThreadPoolExecutor() as pool:
-            pool.submit(identifier)  # it loads meanwhile
+            pool.submit(identifier)  # load the language identifier while the encoders load
             encoders = {name: Predictor(folder / "encoders" / name) for name in record["encoders"]}
         return cls(
             record["language"],
@@ -122,12 +193,12 @@ class Detector:
 
 
 def _without_emoji(raw: str) -> str:
-    """Their English names are no sign of a post's language."""
+    """Clean a post without spelling out its emoji, whose English names would hide its language."""
     return bare(clean_post(emoji.replace_emoji(raw[:MAX_CHARACTERS], " ")))
 
 
 def _distinct(texts: Iterable[str]) -> tuple[list[int], list[str]]:
-    """Each text's place among the distinct ones, and those. Reposts need scoring only once."""
+    """Return each text's index among the distinct texts, and those, to score a repost only once."""
     places: dict[str, int] = {}
     return [places.setdefault(text, len(places)) for text in texts], list(places)
 

@@ -1,5 +1,4 @@
-"""The detector's linear member, on word and character n-grams. It learns a rare label from a
-few dozen posts, where an encoder does not."""
+"""The detector's linear component, on word and character n-grams. It learns rare labels well."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -31,7 +30,7 @@ class Ngrams:
 
 
 def count_ngrams(texts: Iterable[str]) -> list[Any]:
-    """Texts by features, for each view: words with their pairs, and characters within words."""
+    """Count n-grams per text in two views: words and word pairs, and characters within words."""
     lower = [text.lower() for text in texts]
     of_words = [_hashes([*found, *map(" ".join, pairwise(found))]) for found in map(words, lower)]
     # Words recur, so each is hashed once.

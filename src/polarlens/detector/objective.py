@@ -1,4 +1,4 @@
-"""What a detector's members learn: P(polarized), and P(label given polarized) for its kinds."""
+"""The targets and weights for learning P(polarized) and P(label given polarized)."""
 
 import pandas as pd
 
@@ -6,8 +6,7 @@ from polarlens.corpus.labels import POLARIZATION, gated
 
 
 def known_labels(posts: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
-    """The labels, NaN where a post says nothing about them: a type or manifestation of a post
-    that is not polarized, or a label that was left blank."""
+    """Return the labels, with NaN for a blank and for a gated label of a non-polarized post."""
     known = posts.reindex(columns=labels).astype(float)
     for label in gated(labels):
         known[label] = known[label].where(known[POLARIZATION] == 1)
@@ -15,13 +14,15 @@ def known_labels(posts: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
 
 
 def label_rates(known: pd.DataFrame) -> pd.Series:
-    """Smoothed, so that a label that never or always occurs has finite odds."""
+    """Return each label's rate, smoothed so that even a constant label has finite odds."""
     return (known.sum() + 0.5) / (known.count() + 1)
 
 
 def importance(known: pd.DataFrame, post_weights: pd.Series, balance: float) -> pd.DataFrame:
-    """Each target's weight. With `balance` 1 a label's two classes weigh the same in total;
-    with 0, as they come. A post's own weight applies to polarization alone."""
+    """Return each target's weight in the loss. `post_weights` apply to polarization alone.
+
+    With `balance` 1 a label's two classes weigh the same in total; with 0 they are not reweighted.
+    """
     rates = label_rates(known)
     weights = known * (0.5 / rates) ** balance + (1 - known) * (0.5 / (1 - rates)) ** balance
     if POLARIZATION in weights:

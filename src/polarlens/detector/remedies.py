@@ -12,7 +12,7 @@ _STRENGTH = {"none": 0.0, "reweight_half": 0.5, "reweight": 1.0}
 
 
 def apply_remedy(remedy: str, posts: pd.DataFrame, lexicon: Lexicon, mask: Mask) -> pd.DataFrame:
-    """The same posts with a `weight` column. The lexicon comes from these posts alone."""
+    """Mask or reweight the posts by a lexicon built from them alone, and add a `weight` column."""
     if remedy in _STRENGTH:
         weights = _independence_weights(posts, lexicon_terms(posts, lexicon)) ** _STRENGTH[remedy]
         return posts.assign(weight=weights.round(6))
@@ -22,7 +22,7 @@ def apply_remedy(remedy: str, posts: pd.DataFrame, lexicon: Lexicon, mask: Mask)
 
 
 def _independence_weights(posts: pd.DataFrame, terms: set[str]) -> pd.Series:
-    """P(label) / P(label given holding a term), under which a term tells nothing of the label."""
+    """Weigh by P(label) / P(label | has a term), so that a term tells nothing of the label."""
     label, has_term = posts[POLARIZATION], holds_term(posts["text"], terms)
 
     def size(*groups: pd.Series) -> pd.Series:
@@ -37,7 +37,7 @@ def _filtered_terms(posts: pd.DataFrame, settings: Lexicon) -> set[str]:
 
 
 def _terms_by_type(posts: pd.DataFrame, settings: Lexicon) -> set[str]:
-    """A lexicon for each type finds the names of targets, which one for all labels can miss."""
+    """Join the lexicons of all types. They find names of targets that a single lexicon can miss."""
     types = posts.filter(TYPES).columns if TYPES[0] in posts else [POLARIZATION]
     relabelled = (posts.assign(**{POLARIZATION: posts[label]}) for label in types)
     return {term for part in relabelled for term in _filtered_terms(part, settings)}

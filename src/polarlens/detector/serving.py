@@ -1,4 +1,4 @@
-"""What makes a detector's folder an MLflow model. It needs neither MLflow nor pickle."""
+"""Make a detector's folder an MLflow model, without importing MLflow or using pickle."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +26,7 @@ class _Served:
 
 
 def _load_pyfunc(folder: str) -> _Served:
-    """MLflow calls it by this name."""
-    from polarlens.detector.model import Detector  # which imports this file
+    """Load the detector for MLflow, which looks this function up by name."""
+    from polarlens.detector.model import Detector  # imported late: it imports this module
 
     return _Served(Detector.load(folder))

@@ -1,3 +1,5 @@
+"""The parameters of the detector and its cross-validation, and one language's training plan."""
+
 from itertools import product
 from typing import Annotated, Literal, Self
 

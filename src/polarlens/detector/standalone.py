@@ -1,4 +1,4 @@
-"""The pipeline's steps from split posts to a detector, in one process and without DVC."""
+"""Train a detector on POLAR or on a user's own labels, in one process and without DVC."""
 
 import io
 import tempfile
@@ -29,7 +29,7 @@ from polarlens.params import Settings
 from polarlens.transformer.classifier import load_classifier, save_classifier
 
 CORPUS = "own labels"
-# For calibration, and as many again for the scores.
+# This share of the posts is held out for calibration, and the same share again for the scores.
 HELD_OUT_SHARE = 0.15
 # The defaults' epochs are for thousands of posts; a small file needs more of them.
 MIN_STEPS, MAX_EPOCHS = 100, 12
@@ -43,9 +43,9 @@ class Defaults(Settings):
 
     @classmethod
     def load(cls) -> Self:
-        """Read them from params.yaml, as the profile `small` sees it."""
+        """Read the defaults from params.yaml, under the profile `small`."""
         package = Path(__file__).parents[1]
-        # A wheel carries a copy of the file, and an editable install stands in the checkout.
+        # A wheel carries a copy of the file, and an editable install reads the checkout's.
         home = package if (package / paths.PARAMS).exists() else package.parents[1]
         written = params.parse((home / paths.PARAMS).read_bytes())
         resolved = params.resolved(written | {"profile": "small"})
@@ -53,7 +53,7 @@ class Defaults(Settings):
 
 
 def with_encoder(plan: Plan, model: str | None, learning_rate: float | None) -> Plan:
-    """`model` takes the place of all encoders, with the settings of the first."""
+    """Override the plan. `model` replaces all encoders, and takes the settings of the first."""
     encoders = plan.encoders
     if model:
         name, first = next(iter(encoders.items()))
@@ -73,7 +73,7 @@ def build(
     settings: Defaults,
     folder: Path,
 ) -> tuple[Assembled, pd.DataFrame]:
-    """Writes the detector to `folder`, and returns it with its training posts."""
+    """Train a detector, write it to `folder`, and return it with its training posts."""
     detector, lexicon = settings.detector, settings.lexicon
     posts = gather_posts({corpus: train}, labels, plan, detector.contrasts, lexicon, settings.mask)
     with tempfile.TemporaryDirectory(dir=folder) as temporary:
@@ -90,7 +90,7 @@ def build(
 def train_on_polar(
     language: str, folder: Path, encoder: str | None = None, learning_rate: float | None = None
 ) -> pd.DataFrame:
-    """Writes it to `folder`, and returns its scores on the held-out fifth."""
+    """Write a detector for a POLAR language to `folder`, and return its held-out scores."""
     if language not in polar_languages():
         raise PolarlensError(f"POLAR's languages are {', '.join(polar_languages())}")
     settings = Defaults.load()
@@ -112,7 +112,7 @@ def train_on_labels(
     encoder: str | None = None,
     learning_rate: float | None = None,
 ) -> pd.DataFrame:
-    """Writes it to `folder`, and returns its scores on posts that had no part in it."""
+    """Write a detector for a user's labels to `folder`, and return its scores on unseen posts."""
     settings, labels = Defaults.load(), list(labelled)
     posts = labelled.reset_index(names="text").assign(id=lambda table: table.index.astype(str))
     rest, test = _split_off(posts, labels, HELD_OUT_SHARE)
@@ -140,7 +140,7 @@ def _scores(detector: Detector, posts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _split_off(posts: pd.DataFrame, labels: list[str], share: float) -> list[pd.DataFrame]:
-    """In proportion for the rarest answer of any label."""
+    """Split off `share` of the posts, stratified by the rarest class of any ungated label."""
     free = [label for label in labels if label not in gated(labels)]
     answers = [posts[label] == value for label in free for value in (0, 1)]
     rarest = min(answers, key=sum)
@@ -153,7 +153,7 @@ def _starting_from(
     encoders = {}
     for name, saved in detector.encoders.items():
         encoder = load_classifier(saved.folder)
-        # Its head serves only for the same labels.
+        # Keep the trained head only if the labels are the same.
         kept = encoder if encoder.labels == labels else replace(encoder, model=encoder.body)
         save_classifier(kept, folder / name)
         tuning = settings.detector.encoders.get(

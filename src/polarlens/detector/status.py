@@ -1,4 +1,4 @@
-"""What became of a post."""
+"""The statuses of a post, and the language checks that decide `other_language`."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -32,7 +32,7 @@ def identifier() -> Any:
 
 
 def languages_of(texts: Iterable[str]) -> list[str]:
-    """The codes of those that a corpus is written in, the commonest first."""
+    """Return the codes of the languages that a corpus is written in, the commonest first."""
     guesses = [identifier().classify(text) for text in texts]
     ((commonest, _),) = Counter(language for language, _ in guesses).most_common(1)
     sure = Counter(language for language, probability in guesses if probability > SURE)

@@ -1,4 +1,4 @@
-"""Fine-tune one encoder for all labels at once."""
+"""Fine-tune a detector's encoders on all labels at once, and distil them into a student."""
 
 from pathlib import Path
 from random import Random
@@ -23,7 +23,7 @@ from polarlens.transformer.training.steps import Training
 
 # Full balance would let the few posts of a rare label take over their batches.
 BALANCE = 0.5
-# Every other label is multiplied by it, so it counts for more than one in twelve.
+# Every gated label's probability is multiplied by polarization's, so its loss counts for more.
 POLARIZATION_WEIGHT = 3
 
 # The teachers are nearly sure of their own training posts, and softer targets tell more.
@@ -37,7 +37,7 @@ def train_encoder(
     seed: int,
     checkpoints: Checkpoints | None = None,
 ) -> tuple[Classifier, list[float]]:
-    """The encoder, and the mean loss of each epoch. `posts` has a `weight` column."""
+    """Fine-tune an encoder on posts with a `weight` column; return it and its mean epoch losses."""
     known = known_labels(posts, labels)
     weights = importance(known, posts["weight"], BALANCE)
     if POLARIZATION in weights:
@@ -54,7 +54,7 @@ def train_encoder(
 
 @torch.no_grad()
 def _start_at_base_rates(rates: pd.Series, encoder: Classifier) -> None:
-    """Or the first steps would bend the whole encoder just to learn how rare each label is."""
+    """Set the head's bias to each label's base rate, so that the first steps need not learn it."""
     body = set(encoder.body.parameters())
     for name, tensor in encoder.model.named_parameters():
         if tensor not in body and name.endswith("bias") and len(tensor) == len(rates):
@@ -68,12 +68,12 @@ def distil(
     settings: Student,
     checkpoints: Checkpoints | None = None,
 ) -> Classifier:
-    """It starts from the smallest teacher, and trains with that one's settings."""
+    """Train a shallow student on the teachers' mean scores, starting from the smallest teacher."""
     name = min(plan.runs, key=lambda name: _size(teachers / name))
     tuning, seed = plan.runs[name]
     tuning = tuning.model_copy(update={"model": str(teachers / name), "epochs": settings.epochs})
     texts = [*texts, *remixes(texts, settings.remixes, Random(seed))]
-    # As in training and not in 8 bits, so that the student does not depend on inference's code.
+    # Score in torch, not in 8 bits, so that the student does not depend on the inference code.
     scores = [load_classifier(teachers / run).predict_logits(texts) for run in plan.runs]
     logits = torch.stack(scores).double().mean(0).numpy()
     labels = read_classifier(teachers / name)["labels"]
@@ -93,7 +93,7 @@ def distil(
 
 
 def remixes(texts: list[str], count: int, random: Random) -> list[str]:
-    """New posts for the teachers to score: the start of one text and the end of another."""
+    """Make new posts for the teachers to score by joining one text's start to another's end."""
 
     def halves() -> tuple[str, str]:
         text = random.choice(texts)
@@ -109,7 +109,7 @@ def _size(folder: Path) -> int:
 
 
 def _keep_layers(classifier: Classifier, count: int) -> None:
-    """Evenly spaced ones, with the last, which the head knows."""
+    """Keep `count` evenly spaced layers, including the last, on which the head was trained."""
     config = classifier.model.config
     if config.model_type in BERT_LIKE and config.num_hidden_layers > count:
         stack = classifier.body.encoder

@@ -1,4 +1,4 @@
-"""A detector's training posts, and the plan for its encoders."""
+"""Gather a detector's training posts, contrast sentences included, and plan its encoders."""
 
 from pathlib import Path
 from string import Template
@@ -12,12 +12,12 @@ from polarlens.corpus.text import LINK, MENTION, bare
 from polarlens.detector.remedies import apply_remedy
 from polarlens.detector.settings import DetectorSettings, Plan
 
-# Among seven of POLAR's languages it is 0.62 in Hausa, and within 0.06 of zero in the rest.
+# Capitals correlate with the label by 0.62 in POLAR's Hausa, and by at most 0.06 in six others.
 MAX_CORRELATION = 0.2
 MIN_SHARE_WITH_CAPITALS = 0.5
 
 GROUPS_PER_SENTENCE = 4
-# Through the list of groups, so that a sentence meets groups of different kinds.
+# The step through the list of groups, so that a sentence gets groups of different kinds.
 STRIDE = 9
 
 
@@ -39,7 +39,7 @@ def gather_posts(
     lexicon: Lexicon,
     mask: Mask,
 ) -> pd.DataFrame:
-    """As the detector reads them, with a weight each. A label that a corpus lacks is blank."""
+    """Return the weighted posts as the detector reads them, blank where a corpus lacks a label."""
     parts = []
     for name, corpus in corpora.items():
         real = _as_read(corpus, plan).assign(weight=1.0)
@@ -58,7 +58,7 @@ def _as_read(posts: pd.DataFrame, plan: Plan) -> pd.DataFrame:
 
 
 def case_misleads(posts: pd.DataFrame) -> bool:
-    """A capital gives the label away, or most posts lack one, unlike those scored later."""
+    """Tell whether capitals give the label away, or most posts lack them, unlike real ones."""
     texts = posts["text"].str.replace(f"{LINK}|{MENTION}", "", regex=True)
     has_capital = texts != texts.map(str.lower)
     if has_capital.mean() < MIN_SHARE_WITH_CAPITALS:
@@ -69,7 +69,10 @@ def case_misleads(posts: pd.DataFrame) -> bool:
 
 
 def contrast_posts(language: str) -> pd.DataFrame:
-    """Empty for a language without a set. They say nothing of types and manifestations."""
+    """Return calm and polarized sentences on the same groups, to teach that a name is no attack.
+
+    They are labelled for polarization only. A language without a contrast set gets no rows.
+    """
     path = Path(__file__).with_name("contrast_sets") / f"{language}.yaml"
     rows = []
     if path.exists():

@@ -28,7 +28,7 @@ matplotlib.rcParams.update(_STYLE)
 def interval_chart(
     panels: Mapping[str, Mapping[str, Estimate]], marks: Mapping[str, Mapping[str, float]]
 ) -> str:
-    """A panel per task, a row per system, and the leaderboard's marks as lines."""
+    """Draw a panel per task, with an interval per system and the leaderboard's marks as lines."""
     rows = ceil(len(panels) / 3)
     figure = Figure((11, 1.8 * rows + 0.4), layout="constrained")
     legend = {}
@@ -49,7 +49,7 @@ def interval_chart(
 
 
 def gap_chart(rates: Mapping[str, tuple[float, float]]) -> str:
-    """False-positive rates with and without a lexicon term."""
+    """Draw each system's false-positive rates with and without a lexicon term."""
     figure = Figure((7, 0.3 * len(rates) + 1), layout="constrained")
     axes = figure.add_subplot(xlabel="non-polarized test posts flagged")
     names, (with_term, without) = list(rates), zip(*rates.values(), strict=True)
@@ -63,7 +63,7 @@ def gap_chart(rates: Mapping[str, tuple[float, float]]) -> str:
 
 
 def reliability_chart(panels: Mapping[str, Mapping[str, pd.DataFrame]]) -> str:
-    """A panel per language, and a line per system through its bins."""
+    """Draw a panel per language, with each system's reliability curve."""
     rows = ceil(len(panels) / 3)
     figure = Figure((11, 3.3 * rows), layout="constrained")
     for number, (language, systems) in enumerate(panels.items(), start=1):
@@ -77,7 +77,7 @@ def reliability_chart(panels: Mapping[str, Mapping[str, pd.DataFrame]]) -> str:
 
 
 def time_chart(lines: Mapping[str, pd.DataFrame]) -> str:
-    """Each table has a share and its interval by date. A row of NaN is a gap."""
+    """Draw up to two tables of a share and its interval by date. A row of NaN leaves a gap."""
     figure = Figure((11, 3.3), layout="constrained")
     axes = figure.add_subplot()
     for colour, (name, table) in zip([BLUE, ORANGE], lines.items(), strict=False):

@@ -1,4 +1,4 @@
-"""Read labels or posts from the competition's files: combined or per subtask, loose or zipped."""
+"""Read the competition's files, loose or zipped; predict and score labels; write submissions."""
 
 import zipfile
 from collections import defaultdict
@@ -41,7 +41,7 @@ def read_task_labels(paths: Iterable[Path]) -> Tables:
 
 
 def read_task_posts(paths: Iterable[Path]) -> dict[str, pd.Series]:
-    """Read the texts by language and id. A post may stand in the files of several subtasks."""
+    """Read the texts by language and id. A post may appear in the files of several subtasks."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for name, content in _files(paths):
         with named_faults(name):
@@ -109,7 +109,7 @@ def _all_blank(posts: list[Post], labels: list[str]) -> bool:
 
 
 def official_scores(predictions: Tables, gold: Tables) -> dict[tuple[str, str], float]:
-    """Macro-F1 for each language and subtask that both sides have."""
+    """Return the macro-F1 of each language and subtask that has both predictions and gold."""
     scores = {}
     for key in sorted(predictions.keys() & gold.keys()):
         task, ids = " ".join(key), gold[key].index
@@ -128,6 +128,7 @@ def official_scores(predictions: Tables, gold: Tables) -> dict[tuple[str, str], 
 
 
 def write_submissions(predictions: Tables, folder: Path, overwrite: bool) -> list[Path]:
+    """Write one zip per subtask, holding subtask_N/pred_<language>.csv, and return the paths."""
     zips: dict[Path, dict[str, str]] = {}
     for (language, subtask), table in predictions.items():
         _require_known(language, table.index)
@@ -145,8 +146,8 @@ def write_submissions(predictions: Tables, folder: Path, overwrite: bool) -> lis
 
 
 def detect_labels(posts: dict[str, pd.Series], model: Path) -> Tables:
-    """`model` is one detector, or a folder with one for each language."""
-    from polarlens.detector.model import Detector  # `score` needs none of its imports
+    """Label the posts with `model`: one detector, or a folder with one for each language."""
+    from polarlens.detector.model import Detector  # imported late: `score` does not need it
 
     predictions = {}
     for language, texts in posts.items():

@@ -16,7 +16,7 @@ from polarlens.detector.training import train_encoder
 
 class Fold(NamedTuple):
     train: pd.DataFrame
-    held_out: pd.DataFrame  # `has_term` is by the lexicon of `train`
+    held_out: pd.DataFrame  # its `has_term` column uses the lexicon built from `train`
 
 
 def make_folds(posts: pd.DataFrame, lexicon: Lexicon, settings: CrossValidation) -> list[Fold]:
@@ -35,7 +35,7 @@ def out_of_fold(
     probes: pd.DataFrame,
     settings: CrossValidation,
 ) -> pd.Series:
-    """Verdicts by id: each post's once, and each probe's once per fold."""
+    """Train on each fold, and return verdicts by id: one per post, and one per probe and fold."""
     verdicts = []
     for train, held_out in folds:
         encoder, _ = train_encoder(prepare(train), [POLARIZATION], settings.encoder, settings.seed)

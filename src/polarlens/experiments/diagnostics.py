@@ -1,4 +1,4 @@
-"""The shortcut audit of every system that judges polarization."""
+"""The report's sections on the keyword shortcut, synthetic posts, calibration and errors."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -97,7 +97,7 @@ def synthetic_sets() -> Section:
 
 
 def tell_apart(synthetic: pd.DataFrame, real: pd.DataFrame) -> float | None:
-    """The mean AUC within each class, so that the label is no clue. None for too few posts."""
+    """Return the mean AUC of telling synthetic from real within a class; None for too few posts."""
     model = make_pipeline(
         CountVectorizer(analyzer="char_wb", ngram_range=(1, 4), lowercase=False, binary=True),
         LogisticRegression(class_weight="balanced", max_iter=1000),
@@ -148,6 +148,7 @@ def calibration_error(bins: pd.DataFrame) -> float:
 
 
 def mistakes(detectors: Iterable[Result]) -> Section:
+    """Describe the detectors' validation errors by counts, words and ids, never quoting a post."""
     rows = []
     for result in detectors:
         posts = result.parts["validation"]

@@ -36,7 +36,7 @@ def as_markdown(title: str, notes: Sequence[str], sections: Sequence[Section]) -
 
 
 def write_results(section: Section, path: Path) -> None:
-    """Store and show the one table of a study outside the pipeline."""
+    """Write and print, as Markdown, the single table of a study run outside the pipeline."""
     write_text(_markdown(section) + "\n", path)
     print(_markdown(section))
 

@@ -27,7 +27,7 @@ class Result:
     """One model's results. Each file is read only when it is needed."""
 
     name: str
-    system: str  # plain, masked, augmented, ajt, detector, or member for a part of ajt
+    system: str  # plain, masked, augmented, ajt, detector, or member (one model of ajt)
     language: str
     predictions: Path
 
@@ -37,7 +37,7 @@ class Result:
 
     @cached_property
     def thresholds(self) -> dict[str, float]:
-        """A detector brings its own. The papers tune all but polarization's on validation."""
+        """A detector's own thresholds, or the papers': 0.5 for polarization, the rest tuned."""
         if self.system == "detector":
             return dict(read_json(paths.detector_record(self.language))["thresholds"])
         gold = read_part(self.language, "validation")
@@ -51,7 +51,7 @@ class Result:
 
     @cached_property
     def parts(self) -> dict[str, pd.DataFrame]:
-        """The labelled posts that it did not train on, by part and id."""
+        """The labelled posts that the model did not train on, by part and id."""
         parts = {part: read_part(self.language, part) for part in HELD_OUT}
         if self.name not in STUDY:
             parts["validation"] = pd.concat([parts["validation"], parts.pop("internal_test")])
@@ -61,19 +61,19 @@ class Result:
 
     @property
     def models(self) -> list[str]:
-        """The pretrained models that it started from."""
+        """The pretrained models that this one started from."""
         if self.system == "detector":
             return [*read_json(paths.detector_record(self.language))["models"], "n-grams"]
         return sorted({record["recipe"]["model"] for record in self._trainings})
 
     @property
     def origins(self) -> set[str]:
-        """Where the training posts of one of the papers' models came from."""
+        """The sources of the training posts, for one of the papers' models."""
         return {origin for record in self._trainings for origin in record["training_posts"]}
 
     @property
     def validation_is_optimistic(self) -> bool:
-        """The released Hausa posts were generated from the validation posts too."""
+        """Whether it trained on the released Hausa posts, made partly from validation posts."""
         return self.system != "detector" and RELEASE in self.origins
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Every system's test score, beside the published ones."""
+"""Every system's test score beside the published ones, and paired tests between systems."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -88,7 +88,7 @@ def comparisons(results: Mapping[str, Result]) -> Section:
 
 
 def tested(differences: list[Estimate], style: str = "+.3f") -> list[dict[str, object]]:
-    """Table cells for a family of paired tests."""
+    """Return table cells for a family of paired tests, with Holm's correction."""
     return [
         {
             "Difference": format(estimate, style),
@@ -110,6 +110,6 @@ def _pairs(results: Mapping[str, Result]) -> Iterator[Pair]:
         yield "subtask1", ensemble, best, "its best member"
         if unaugmented := [name for name in members if results[name].origins == {"real"}]:
             yield "subtask1", ensemble, unaugmented[0], "its unaugmented member"
-        elif language == "eng":  # Table 4 has none
+        elif language == "eng":  # the paper's English ensemble (Table 4) has no such member
             yield "subtask1", ensemble, "plain-subtask1", "an unaugmented model"
         yield "subtask1", f"detector-{language}", ensemble, ""

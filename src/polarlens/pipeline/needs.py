@@ -1,4 +1,4 @@
-"""What a run needs of the machine. Apart from the checks, so that only a new need repeats them."""
+"""List the models and servers that a run needs, so that preflight reruns only if they change."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Whether this machine has what a run needs. No weights are downloaded, and no post is sent."""
+"""Check that this machine has what a run needs, without downloading weights or sending a post."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -20,14 +20,14 @@ from polarlens.transformer.loading import load_pretrained
 _GREETING = (Message("user", "Is this a test? Answer Yes or No."),)
 
 GIB = 2**30
-# Bytes for a weight in the embeddings and for one in the layers. Fine-tuning holds a gradient and
-# two moments beside each; NF4 takes half a byte and its constants.
+# Bytes per weight in the embeddings and in the layers. Fine-tuning also holds a gradient and two
+# optimizer moments per weight; NF4 takes half a byte plus its quantization constants.
 _BYTES = {"fine-tuning": (2, 16), "QLoRA": (2, 0.52), "writing": (2, 2), "log-odds": (2, 2)}
 _ACTIVATIONS = 0.15
 
 
 def missing(needs: Iterable[Need]) -> list[str]:
-    """Everything at once, each as a sentence."""
+    """Return a sentence for each need that this machine does not meet."""
     try:
         gpus = _free_gpu_memory()
     except RuntimeError as error:
@@ -83,7 +83,7 @@ def _advice(model: str) -> str:
 
 
 def _greet(need: Need, server: Server) -> None:
-    """One real request tries the address, the key, the model's name and the kind of reply."""
+    """Send one real request, to test the address, the key, the model name and the kind of reply."""
     sampling = Sampling(temperature=0, top_p=1, max_new_tokens=8)
     request = Question(_GREETING) if need.work == "log-odds" else Writing(_GREETING, sampling, 0)
     with connect(server.model_copy(update={"retries": 2}), need.model) as remote:
@@ -91,7 +91,7 @@ def _greet(need: Need, server: Server) -> None:
 
 
 def least_memory(config: Any, work: str) -> float:
-    """In bytes. An estimate from below, so that no run that would fit is refused."""
+    """Return a lower bound on the bytes needed, so that no run that would fit is refused."""
     with torch.device("meta"):
         model = AutoModel.from_config(config)
     embeddings = model.get_input_embeddings().weight.numel()

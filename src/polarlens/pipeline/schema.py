@@ -60,7 +60,7 @@ class Judges(Settings):
 
 
 class Recipes(Settings):
-    """Any further key is a recipe that members can name."""
+    """The `training` section. Any further key is a recipe that members can name."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Recipe]
@@ -101,7 +101,7 @@ class Parameters(Settings):
 
     @property
     def llm_roles(self) -> dict[str, Role]:
-        """Those that a stage will ask, by their key."""
+        """The LLM roles that some stage will call, by their key in params.yaml."""
         judges = {f"judge.{n}": j for n, j in self.judge if isinstance(j, Judge) and j.asks_an_llm}
         return {"generator": self.generator, **judges} if self.generates else dict(judges)
 
@@ -164,7 +164,7 @@ class Parameters(Settings):
 
 
 def profile_faults(written: dict[str, Any], recipes: list[str]) -> Iterator[str]:
-    """Of every profile, not only the active one. `written` is params.yaml as it stands."""
+    """Yield the faults of every profile, active or not. `written` is params.yaml unresolved."""
     sections = [*SECTIONS, *(f"training.{recipe}" for recipe in recipes)]
     declared = flatten(written)
     for name, profile in written["profiles"].items():

@@ -1,4 +1,4 @@
-"""A finished pipeline run as MLflow is to hold it: a parent run, and a child for every model."""
+"""Log a finished pipeline run to MLflow, once: a parent run, and a child for every model."""
 
 import hashlib
 import json
@@ -31,7 +31,7 @@ class Run(TypedDict):
 
 
 def finished_runs(parameters: dict[str, Any]) -> list[Run]:
-    """The parent first. Read from the pipeline's results, so pulled ones serve as well."""
+    """Build the runs, parent first, from the result files, so that pulled results work too."""
     details, headline = read_json(paths.DETAILS), read_json(paths.SCORES)
     tags = _provenance() | {"profile": details["profile"]}
     if warning := headline.pop("warning", None):
@@ -74,7 +74,7 @@ def _training(name: str, system: str, language: str) -> tuple[dict[str, Any], pd
 
 
 def _provenance() -> dict[str, str]:
-    """Tags that lead back to the git commit and the DVC experiment, where there is one."""
+    """Return tags that name the git commit and the DVC experiment, where there is one."""
     head = subprocess.run(["git", "rev-parse", "--verify", "HEAD"], capture_output=True, text=True)
     tags = {
         "mlflow.source.git.commit": os.environ.get("DVC_EXP_BASELINE_REV") or head.stdout.strip(),
@@ -84,6 +84,7 @@ def _provenance() -> dict[str, str]:
 
 
 def enqueue(runs: list[Run]) -> None:
+    """Save the runs to a folder, where they wait for as long as MLflow's server is down."""
     # The same results under the same name are one family, whichever commit they are logged from.
     contents = [(run["name"], run["parameters"], run["metrics"]) for run in runs]
     family = hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:16]
@@ -91,7 +92,7 @@ def enqueue(runs: list[Run]) -> None:
 
 
 def log_waiting() -> int:
-    """The number of runs that were new to MLflow."""
+    """Log the waiting runs, and return how many were new to MLflow."""
     # MLflow's own defaults would retry for minutes.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
