@@ -1,4 +1,4 @@
-"""Plan rewrites that part a lexicon term from the polarized label."""
+"""Plan rewrites that decouple lexicon terms from the polarized label, and build their control."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from polarlens.synthetic.llm.request import Sampling, Writing, render
 from polarlens.synthetic.screening import Rule
 from polarlens.synthetic.settings import OVERSAMPLE
 
-VERSIONS = 3  # of each kind, for one post in subtask 1
+VERSIONS = 3  # rewrites of each kind per post, in subtask 1
 PROMPTS = Path(__file__).with_name("counterfactual_prompts")
 
 
@@ -26,7 +26,7 @@ class Counterfactuals:
     seed: int
 
     def rewrites(self, cap: int) -> list[Draft]:
-        """For `cap` posts: polarized ones without the term, and neutral ones with it."""
+        """Plan rewrites of `cap` posts: polarized ones without the term, neutral ones with it."""
         return [
             self._draft(kind, post, Rule(term, keep=not label), {POLARIZATION: label}, version)
             for post, term in self._sources([POLARIZATION], cap)
@@ -35,7 +35,7 @@ class Counterfactuals:
         ]
 
     def swaps(self, labels: list[str], count: int) -> list[Draft]:
-        """For `count` posts that have one of the labels: a swap that keeps its labels."""
+        """Plan label-preserving term swaps for `count` posts that have one of the labels."""
         kept = [POLARIZATION, *labels]
         return [
             self._draft("preserving_swap", post, Rule(term, keep=False), {k: post[k] for k in kept})
@@ -43,7 +43,7 @@ class Counterfactuals:
         ]
 
     def _sources(self, labels: list[str], count: int) -> list[tuple[dict[Any, Any], str]]:
-        """Posts and the term to work on, in an order that does not depend on `count`."""
+        """Return posts, each with its term to work on, in an order independent of `count`."""
         positive = self.train[self.train[labels].any(axis="columns")]
         sources = [
             (post, max(terms, key=self._salience))
@@ -67,7 +67,7 @@ class Counterfactuals:
 
 
 def repeated_posts(train: pd.DataFrame, count: int) -> pd.DataFrame:
-    """Up to `count` posts of the smaller class, each once more, never past balance."""
+    """Repeat up to `count` minority posts, never past balance, as a control that adds only rows."""
     sizes = train[POLARIZATION].value_counts()
     smaller = shuffled(train[train[POLARIZATION] == sizes.idxmin()])
     posts = smaller.head(min(count, sizes.max() - sizes.min()))

@@ -1,4 +1,4 @@
-"""From planned requests to a table of synthetic posts."""
+"""Turn planned LLM requests into a table of screened synthetic posts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Draft:
 
 
 def write_posts(drafts: Sequence[Draft], llm: Llm, real: pd.DataFrame) -> pd.DataFrame:
-    """One row per draft. `dropped` holds the reason where the reply is unfit for training."""
+    """Have the LLM write one row per draft. `dropped` says why a reply is unfit for training."""
     if not drafts:
         raise PolarlensError("the training posts leave nothing to generate with these parameters")
     requests = [draft.request for draft in drafts]
@@ -44,6 +44,6 @@ def write_posts(drafts: Sequence[Draft], llm: Llm, real: pd.DataFrame) -> pd.Dat
 
 
 def _unquoted(text: str) -> str:
-    """Models like to quote their answer, which would give synthetic posts away."""
+    """Strip the quotes that models put around an answer, which would give synthetic posts away."""
     quotes = [at for at, character in enumerate(text) if character in '"“”']
     return text[1:-1] if quotes == [0, len(text) - 1] else text

@@ -1,4 +1,4 @@
-"""Synthetic posts that come as a file."""
+"""Import synthetic posts from a user's file or from the Augment-Judge-Train release."""
 
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from polarlens.corpus.text import normalize
 from polarlens.errors import PolarlensError
 from polarlens.synthetic.screening import Screen
 
+# The Hausa posts that Augment-Judge-Train's author generated with Gemini (Phan Duc, 2026).
 AJT = Publication(
     url="https://raw.githubusercontent.com/kelvin2250/SemEval2026_Task9/"
     "b79b4f8678bb5d8f98ac99dd0e730595954d3e59",
@@ -36,7 +37,7 @@ def read_counterfactuals(name: str, subtask: str) -> pd.DataFrame:
 
 
 def as_synthetic(posts: pd.DataFrame, origin: str, real: pd.DataFrame) -> pd.DataFrame:
-    """The rows in their order, marked and screened like generated ones."""
+    """Return the posts in order, with an id and an origin, and screened like generated ones."""
     screen = Screen(originals=real["text"])
     texts = posts["text"].map(normalize)
     table = posts.assign(text=texts, origin=origin, dropped=[screen.fault(text) for text in texts])
@@ -45,11 +46,11 @@ def as_synthetic(posts: pd.DataFrame, origin: str, real: pd.DataFrame) -> pd.Dat
 
 
 def released_posts() -> pd.DataFrame:
-    """The three nested sets as one table, in which each set is a prefix: df_3, df_2, df_1."""
+    """Return the three nested sets as one table that has each as a prefix: df_3, df_2, df_1."""
     sets = [
         parse_labelled_csv(AJT.get(name), name, [POLARIZATION])
         for name in sorted(AJT.files(), reverse=True)
     ]
-    # A text may stand twice in a set. Both stay, for screening to count.
+    # A text may occur twice in a set. Keep both, so that screening counts the duplicate.
     numbered = [posts.assign(repeat=posts.groupby("text").cumcount()) for posts in sets]
     return pd.concat(numbered, ignore_index=True).drop_duplicates().drop(columns="repeat")

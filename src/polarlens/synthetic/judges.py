@@ -1,4 +1,4 @@
-"""What every judge returns, and the steps that judges share."""
+"""Score synthetic posts with a classifier, yes/no or rubric judge, audited on real posts."""
 
 import re
 from collections.abc import Iterable
@@ -53,7 +53,7 @@ def balanced_sample(real: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
 
 
 def audited_auc(real: pd.DataFrame, polarized_scores: Scores, audit: Audit) -> float:
-    """The judge's AUC on real posts. Called before it sees a synthetic one, to fail early."""
+    """Return the judge's AUC on real posts, or fail if too low, before it scores synthetic ones."""
     auc = float(roc_auc_score(real[POLARIZATION], polarized_scores))
     if auc < audit.min_auc:
         raise PolarlensError(
@@ -66,7 +66,7 @@ def audited_auc(real: pd.DataFrame, polarized_scores: Scores, audit: Audit) -> f
 def label_probability(
     posts: pd.DataFrame, log_odds: Scores, real: pd.DataFrame, real_log_odds: Scores
 ) -> Scores:
-    """The probability of each post's own label, by Platt scaling on the real posts.
+    """Return the probability of each post's own label, by Platt scaling on the real posts.
 
     The classes weigh the same, so a threshold is as hard to pass for a rare label as for a
     common one.
@@ -95,6 +95,7 @@ def judge_by_classifier(posts: pd.DataFrame, real: pd.DataFrame, audit: Audit) -
 
 
 def judge_by_yes_no(posts: pd.DataFrame, real: pd.DataFrame, audit: Audit, llm: Llm) -> Judgement:
+    """Score by the log-odds of Yes against No, which suits LLMs too small to follow a rubric."""
     examples, sample = audit_posts(real, audit)
 
     def log_odds(texts: pd.Series) -> Scores:
@@ -111,7 +112,7 @@ def judge_by_yes_no(posts: pd.DataFrame, real: pd.DataFrame, audit: Audit, llm: 
 
 
 def audit_posts(real: pd.DataFrame, audit: Audit) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Those that the prompt shows as examples, and others to measure the judge on."""
+    """Return the real posts that the prompt shows as examples, and others to audit the judge on."""
     examples = balanced_sample(real, EXAMPLES, audit.seed)
     return examples, balanced_sample(real.drop(examples.index), audit.posts, audit.seed)
 
@@ -134,6 +135,7 @@ def _example_turns(examples: pd.DataFrame) -> list[Message]:
 def judge_by_rubric(
     posts: pd.DataFrame, real: pd.DataFrame, audit: Audit, llm: Llm, temperature: float
 ) -> Judgement:
+    """Score as the paper does: a capable LLM rates relevance, label correctness and style."""
     sampling = Sampling(temperature=temperature, top_p=1.0, max_new_tokens=32)
 
     def score(texts: pd.Series, labels: Iterable[int]) -> Scores:
@@ -155,14 +157,14 @@ def judge_by_rubric(
         )
         return np.array(scores)
 
-    # Every real post is offered as polarized, so half of the labels are wrong. No score counts
-    # as a rejection, as it does for a synthetic post.
+    # Every real post is offered as polarized, so half of the labels are wrong. A missing score
+    # counts as a rejection, as it does for a synthetic post.
     sample = balanced_sample(real, audit.posts, audit.seed)
     auc = audited_auc(sample, np.nan_to_num(score(sample["text"], [1] * len(sample))), audit)
     return Judgement(score(posts["text"], posts[POLARIZATION]), auc, len(sample))
 
 
 def parse_score(reply: Reply) -> float:
-    """NaN unless the whole reply is one score from 0 to 1."""
+    """Return the reply's score, or NaN unless the whole reply is one score from 0 to 1."""
     found = None if reply.fault else _SCORE.fullmatch(reply.text)
     return float(found[1]) if found and float(found[1]) <= 1 else nan

@@ -1,4 +1,4 @@
-"""Why a synthetic post is unfit for training, before any judge sees it."""
+"""Find synthetic posts that are unfit for training, before any judge sees them."""
 
 import re
 from collections.abc import Iterable
@@ -34,14 +34,14 @@ _FAULTS = {
 
 
 class Rule(NamedTuple):
-    """What a counterfactual must do with its source's lexicon term."""
+    """A lexicon term of the source post, and whether its counterfactual must keep or lose it."""
 
     term: str
     keep: bool
 
 
 class Screen:
-    """Takes posts in order, so that a longer run passes the same first posts as a shorter one."""
+    """A filter that takes posts in order, so that later posts never change an earlier verdict."""
 
     def __init__(self, originals: Iterable[str]) -> None:
         self._originals = {tuple(words(text)) for text in originals}

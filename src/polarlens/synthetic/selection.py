@@ -1,4 +1,4 @@
-"""Keep the synthetic posts that pass, and account for all the others."""
+"""Select the synthetic posts that pass and mix them with real ones; account for the rest."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from polarlens.errors import PolarlensError
 
 
 def select_posts(judged: pd.DataFrame, threshold: float | None) -> pd.DataFrame:
-    """Posts that passed screening and score at least `threshold`; None for an unjudged set."""
+    """Return the posts that passed screening and score at least `threshold`, if one is given."""
     kept = judged[judged["dropped"].isna()]
     if threshold is not None:
         best = kept["score"].max()
@@ -39,9 +39,9 @@ def _counts(values: pd.Series) -> dict[str, int]:
 
 
 def mix_posts(real: pd.DataFrame, synthetic: pd.DataFrame, share: float) -> pd.DataFrame:
-    """All real posts, and the first `share` of the synthetic posts of each class.
+    """Return all real posts, and the first `share` of the synthetic posts of each class.
 
-    A smaller share is part of a larger one. Only the labels that both sides have remain.
+    A smaller share is a subset of a larger one. Only the labels that both tables have remain.
     """
     by_class = synthetic.groupby(POLARIZATION)
     taken = synthetic[by_class.cumcount() < (by_class["id"].transform("size") * share).round()]

@@ -1,3 +1,5 @@
+"""Parameters for generating and judging synthetic posts."""
+
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
@@ -10,7 +12,7 @@ LLM = "llm"
 RELEASE = "ajt-release"
 OVERSAMPLE = "oversample"
 
-# Otherwise the name of a file in the set's folder under data/sources, which DVC watches.
+# Any other source names a file in the set's folder under data/sources, which DVC watches.
 _FILE_NAME = r"[^/\\]+\.(?i:csv|tsv)"
 CounterfactualSource = Annotated[str, Field(pattern=rf"^({LLM}|{OVERSAMPLE}|{_FILE_NAME})$")]
 

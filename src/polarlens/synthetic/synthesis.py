@@ -26,7 +26,7 @@ PROMPTS = Path(__file__).with_name("synthesis_prompts")
 
 @dataclass(frozen=True)
 class Synthesizer:
-    """Each generator's n-th request is the same however many are asked for."""
+    """The planner of requests. A generator's n-th request is the same however many are planned."""
 
     train: pd.DataFrame
     language: str
@@ -57,7 +57,7 @@ class Synthesizer:
         return drafts
 
     def oversampling(self) -> list[Draft]:
-        """Minority posts, never past balance, with types as frequent as in the real ones."""
+        """Plan minority posts, never past balance, with types as frequent as in the real ones."""
         sizes = self.train[POLARIZATION].value_counts()
         minority, count = int(sizes.idxmin()), int(sizes.max() - sizes.min())
         if self.settings.oversample != "balance":

@@ -1,4 +1,4 @@
-"""Random batches of posts of similar length, so that little is spent on padding."""
+"""Batch posts by length, to limit padding: at random for training, exactly for scoring."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +29,7 @@ def chunks(items: list[T], size: int) -> list[list[T]]:
 def batches_by_length(
     lengths: Iterable[int], tokens_per_batch: int
 ) -> Iterator[tuple[int, list[int]]]:
-    """Each batch's length, and the rows of its posts."""
+    """Yield (length, rows) for batches of one length, so that no score depends on other posts."""
     by_length = defaultdict(list)
     for row, length in enumerate(lengths):
         by_length[length].append(row)

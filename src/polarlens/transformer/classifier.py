@@ -1,4 +1,4 @@
-"""A transformer with one sigmoid output per label."""
+"""A transformer with one sigmoid output per label, and how it is built, saved and loaded."""
 
 import shutil
 from collections.abc import Iterable
@@ -37,7 +37,7 @@ class Classifier:
 
     @property
     def body(self) -> Any:
-        """The pretrained part, with any adapters: all but the head."""
+        """The model without its head: the pretrained part and any adapters."""
         model = self.model.get_base_model() if hasattr(self.model, "peft_config") else self.model
         return model.base_model
 
@@ -55,7 +55,7 @@ class Classifier:
 
     @torch.no_grad()
     def predict_logits(self, texts: Iterable[str], batch_size: int = 32) -> torch.Tensor:
-        """One row per text, in order, computed in batches of similar length."""
+        """Return one row of logits per text, in order, computed in batches of similar length."""
         self.model.eval()
         posts = self.encode(texts)
         order = np.argsort([len(tokens) for tokens in posts], kind="stable")
@@ -87,7 +87,7 @@ def load_backbone(name: str, labels: list[str], pad_token_id: int, quantized: bo
     model.config.use_cache = False
     keep_freed_memory()
     if quantized and device.type == "cpu":
-        # The same NF4 values, unpacked once and not at every call: a CPU lacks time, not memory.
+        # Unpack the NF4 values once, not at every call: a CPU is short of time, not of memory.
         model = model.dequantize(compute_dtype(device))
     if model.config.model_type in BERT_LIKE:
         # The head reads the first token alone, so the last layer need not finish the others.
@@ -111,7 +111,7 @@ def save_classifier(classifier: Classifier, folder: Path) -> None:
     (folder / "classifier.json").unlink(missing_ok=True)
     model, tokenizer = classifier.model, classifier.tokenizer
     adapter = getattr(model, "active_peft_config", None)
-    # peft would ask the hub whether the vocabulary has grown.
+    # By default, peft asks the hub whether the vocabulary has grown.
     model.save_pretrained(folder, **({"save_embedding_layers": False} if adapter else {}))
     tokenizer.save_pretrained(folder)
     if type(tokenizer).__name__ == "BertweetTokenizer":

@@ -1,4 +1,4 @@
-"""Where models run, and in which precision."""
+"""Load pretrained models, and choose the device, precision and allocator settings they use."""
 
 import ctypes
 import platform
@@ -19,7 +19,7 @@ def best_device() -> torch.device:
 
 
 def keep_freed_memory() -> None:
-    """glibc hands large blocks back at once, and getting them again takes a quarter of a step."""
+    """Make glibc keep large freed blocks, since getting them again takes a quarter of a step."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
@@ -27,7 +27,7 @@ def keep_freed_memory() -> None:
 
 
 def compute_dtype(device: torch.device) -> torch.dtype:
-    """bf16 only where the hardware has it: emulated, it is many times slower than fp32."""
+    """Return bf16 if native, else fp16 on CUDA or fp32: emulated bf16 is many times slower."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
@@ -37,7 +37,7 @@ def compute_dtype(device: torch.device) -> torch.dtype:
 
 
 def load_pretrained(auto_class: Any, name: str, **options: Any) -> Any:
-    # Its report of the untrained head reads as a fault, though a new head is the whole point.
+    # transformers' warning about the untrained head looks like a fault, but a new head is intended.
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:

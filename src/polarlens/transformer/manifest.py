@@ -1,4 +1,4 @@
-"""The encoders that share BERT's layers, which have faster paths of their own."""
+"""Read classifier.json without torch, and name the BERT-like encoders that have fast paths."""
 
 from pathlib import Path
 from typing import Any

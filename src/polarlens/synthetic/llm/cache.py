@@ -1,4 +1,4 @@
-"""Every reply on disk, keyed by its request, so that none is paid for twice."""
+"""Cache LLM replies so that none is paid for twice, and record each stage's in a transcript."""
 
 import hashlib
 import json
@@ -47,7 +47,7 @@ class ReplyCache:
 
 
 def cache_key(author: Mapping[str, object], request: Request) -> str:
-    """`author` is all that shapes a reply besides its request: the model, and any server."""
+    """Hash a request with `author`, which is all else that shapes a reply: model and any server."""
     fields = {**author, "messages": request.messages}
     if isinstance(request, Writing):
         fields |= {"seed": request.seed, **request.sampling.model_dump()}
@@ -63,7 +63,7 @@ def write_transcript(replies: Mapping[str, Reply], path: Path) -> None:
 
 
 def adopt_transcripts(transcripts: Iterable[Path]) -> None:
-    """Put their replies, which may have been pulled, into the cache in place of its own."""
+    """Copy transcripts, which travel with `dvc pull`, into the cache, overwriting its replies."""
     for path in transcripts:
         with closing(ReplyCache(paths.reply_cache())) as cache:
             cache.add(read_transcript(path))

@@ -1,4 +1,4 @@
-"""Our requests and replies in the terms of the chat completions API."""
+"""Translate requests and replies to and from the chat completions API."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from polarlens.synthetic.llm.request import Question, Rating, Reply, Request
 
 # The most that vLLM gives by default.
 TOP_LOGPROBS = 20
-# Where a chat template's control token would begin: <|im_end|>, </s>, <end_of_turn>, [INST].
+# Matches the start of a chat template's control token: <|im_end|>, </s>, <end_of_turn>, [INST].
 _CONTROL = re.compile(r"<(?=[|\uff5c]|/?\w+>)|\[(?=/?[A-Z_]+\])")
 # Gemini adds its reason, as in "content_filter: PROHIBITED_CONTENT".
 _BLOCKED = re.compile("content_filter|safety|prohibited|recitation|blocklist", re.IGNORECASE)
@@ -59,7 +59,7 @@ class _Usage(BaseModel):
 
 
 class Completion(BaseModel):
-    """Looser than OpenAI's own type, since Gemini's safety block has no message."""
+    """A server's response, looser than OpenAI's type: Gemini's safety block has no message."""
 
     model: str
     choices: list[_Choice] = []
@@ -67,7 +67,7 @@ class Completion(BaseModel):
 
 
 def payload(request: Request, model: str, overrides: dict[str, Any]) -> dict[str, Any]:
-    """The request's body. An override of None leaves a field out."""
+    """Build the request's body. An override of None leaves a field out."""
     turns = [(role, _CONTROL.sub(r"\g<0> ", content)) for role, content in request.messages]
     body: dict[str, Any]
     if isinstance(request, Question):

@@ -18,7 +18,7 @@ Backend = Callable[[Sequence[Request], Callable[[Request, Reply], None]], None]
 
 
 class Llm:
-    """Its model is loaded, or its server started, only when some reply is not stored."""
+    """A cached LLM, whose model is loaded or server started only when a reply is not stored."""
 
     def __init__(self, role: Role, settings: LlmSettings, resources: ExitStack) -> None:
         self.model, self._server = str(role.model), settings.server_of(role)
@@ -30,7 +30,7 @@ class Llm:
         self._cache = resources.enter_context(closing(ReplyCache(paths.reply_cache())))
 
     def ask(self, requests: Sequence[Request]) -> list[Reply]:
-        """One reply per request, in order."""
+        """Return one reply per request, in order."""
         keys = {request: cache_key(self._author, request) for request in requests}
         for key in keys.values():
             if reply := self._cache.get(key):
@@ -50,7 +50,7 @@ class Llm:
         return [self.used[keys[request]] for request in requests]
 
     def refuse_unanswered(self, faults: Collection[str | None]) -> None:
-        """`faults` has, for each request, why it got no answer, or None."""
+        """Fail if too many requests went unanswered. `faults` has each one's reason, or None."""
         counts = Counter(filter(None, faults))
         if counts.total() > self._max_unanswered * len(faults):
             reasons = ", ".join(f"{count} {reason}" for reason, count in counts.most_common())

@@ -21,7 +21,7 @@ from polarlens.synthetic.llm.settings import Server
 
 GRACE_SECONDS = 20
 LOG_LINES = 25
-# Its input closes when we die, however that happens. It then ends the server's process group.
+# The watchdog's input closes when this process dies in any way. It then ends the server's group.
 _WATCHDOG = f'read _; kill -TERM -"$0" && sleep {GRACE_SECONDS} && kill -KILL -"$0"'
 _PRIVATE = {"VLLM_HOST_IP": "127.0.0.1", "VLLM_NO_USAGE_STATS": "1", "DO_NOT_TRACK": "1"}
 
@@ -36,11 +36,11 @@ def find_program(server: Server) -> str:
 
 @contextmanager
 def launched(server: Server, model: str) -> Iterator[tuple[str, str]]:
-    """The healthy server's url, and the key made up for it."""
+    """Start the server, yield its url and a random key once it is healthy, and then stop it."""
     program, port, key = find_program(server), _free_port(), secrets.token_hex()
     words = [Template(str(w)).safe_substitute(model=model, port=port) for w in server.command or []]
     environment = os.environ | _PRIVATE | dict.fromkeys(["VLLM_API_KEY", "LLAMA_API_KEY"], key)
-    # As if its environment were active: vLLM calls tools that are installed beside it.
+    # Act as if the program's environment were active: vLLM calls tools installed beside it.
     environment["PATH"] = os.pathsep.join([str(Path(program).parent), *os.get_exec_path()])
     print(f"Starting {Path(program).name} with {model}.", flush=True)
     with tempfile.TemporaryFile("w+", errors="replace") as log:
@@ -92,7 +92,7 @@ def _stopped_at_last(process: subprocess.Popen[bytes]) -> Iterator[None]:
         try:
             yield
         finally:
-            # The whole group, twice: vLLM's workers hold the GPU, and may outlive their parent.
+            # Signal the whole group twice: vLLM's workers hold the GPU and may outlive the server.
             for ending in (signal.SIGTERM, signal.SIGKILL):
                 with suppress(ProcessLookupError, subprocess.TimeoutExpired):
                     os.killpg(process.pid, ending)

@@ -1,4 +1,4 @@
-"""An instruction-tuned LLM in this process."""
+"""Run an instruction-tuned LLM in this process."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -49,8 +49,8 @@ class LocalModel:
         )
 
     def answer(self, requests: Sequence[Request], keep: Callable[[Request, Reply], None]) -> None:
-        """Hand over each reply as soon as it is complete."""
-        # Sampling is noisier than 8 bits, but a judge would lose 0.015 of its AUC in them.
+        """Answer the requests, and pass each reply to `keep` as soon as it is complete."""
+        # Only writing uses 8 bits: sampling is noisier anyway, but a judge would lose 0.015 of AUC.
         pack_linear_layers(self.model, all(type(request) is Writing for request in requests))
         keep_freed_memory()
         # In sorted order, prompts that begin alike run together and share their prefix.
@@ -109,7 +109,7 @@ def _sample(logits: torch.Tensor, sampling: Sampling, generator: torch.Generator
 
 
 def nucleus(probabilities: torch.Tensor, top_p: float) -> tuple[torch.Tensor, torch.Tensor]:
-    """The fewest tokens whose probabilities add up to `top_p`, with those probabilities."""
+    """Return the fewest tokens whose probabilities reach `top_p`, and those probabilities."""
     # Rarer tokens together hold less than 1 - top_p, and sorting them would take a third of a step.
     (tokens,) = torch.where(probabilities >= (1 - top_p) / len(probabilities))
     descending, order = probabilities[tokens].sort(descending=True)

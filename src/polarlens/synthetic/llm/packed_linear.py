@@ -1,4 +1,4 @@
-"""Faster inference on CPUs.
+"""Replace `nn.Linear` with prepacked oneDNN layers, for faster inference on CPUs.
 
 `nn.Linear` rearranges its weight on every call, which for a few dozen tokens is a third to
 a half of its time. oneDNN can keep the weight rearranged, and multiply in 8-bit integers.
@@ -37,7 +37,7 @@ class _Packed(nn.Module):
 
 
 class _Quantizer:
-    """Each row has its own scale, so that no token depends on the others in its batch.
+    """An 8-bit quantizer with one scale per row, so that no token depends on others in its batch.
 
     An LLM's states hold a few huge values, which would use up the 8 bits. A Hadamard rotation of
     states and weights spreads them out, and leaves their product as it is.
@@ -48,14 +48,14 @@ class _Quantizer:
         self._last: tuple[torch.Tensor, torch.Tensor, torch.Tensor] | None = None
 
     def __call__(self, rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Values from -127 to 127, and their scales."""
+        """Return the rows rotated and scaled to lie from -127 to 127, and their scales."""
         self._rotation = self._rotation.to(rows.dtype)
         rotated = (rows.reshape(-1, BLOCK) @ self._rotation).view(-1, rows.shape[-1])
         scales = rotated.abs().amax(1, keepdim=True).float().clamp_min_(1e-12) / 127
         return rotated.float().div_(scales), scales
 
     def unsigned(self, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        # Queries, keys and values are computed from the same states, one after another.
+        # Reuse the last result: queries, keys and values come from the same states in turn.
         if self._last is None or self._last[0] is not states:
             values, scales = self(states)
             self._last = states, values.add_(_ZERO + 0.5).to(torch.uint8), scales
@@ -65,7 +65,7 @@ class _Quantizer:
 class _Int8(nn.Module):
     def __init__(self, layer: nn.Linear, quantizer: _Quantizer) -> None:
         super().__init__()
-        # In pieces that stay in the processor's cache.
+        # Quantize in pieces small enough to stay in the processor's cache.
         pieces = map(quantizer, layer.weight.detach().split(256))
         values, scales = zip(*((v.round_().char(), s) for v, s in pieces), strict=True)
         self._packed = torch.ops.onednn.qlinear_prepack(torch.cat(values), [64, layer.in_features])

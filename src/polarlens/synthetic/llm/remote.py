@@ -1,4 +1,4 @@
-"""An LLM behind an OpenAI-compatible server."""
+"""Ask an LLM behind an OpenAI-compatible server."""
 
 import asyncio
 import os
@@ -30,7 +30,7 @@ class RemoteModel:
     key: str | None = field(repr=False)
 
     def answer(self, requests: Sequence[Request], keep: Callable[[Request, Reply], None]) -> None:
-        """Hand over each reply as it arrives. The first lasting failure ends all requests."""
+        """Pass each reply to `keep` as it arrives. Stop at a failure that retries do not fix."""
         try:
             asyncio.run(self._answer(iter(requests), keep))
         except ExceptionGroup as failures:
@@ -56,14 +56,14 @@ class RemoteModel:
 
     def _client(self) -> openai.AsyncOpenAI:
         http = openai.DefaultAsyncHttpxClient(
-            # Posts go to the address that the user gave: a local one not by way of a proxy.
+            # Posts go only to the address that the user gave; a local one bypasses any proxy.
             trust_env=not _LOOPBACK.fullmatch(urlsplit(self.url).hostname or ""),
             follow_redirects=False,
             event_hooks={"response": [self._prepare_retry]},
         )
         return openai.AsyncOpenAI(
             base_url=self.url,
-            # Never None, for which the client would send OPENAI_API_KEY to any server.
+            # With None, the client would send OPENAI_API_KEY to any server.
             api_key=self.key or "none",
             timeout=self.server.timeout,
             max_retries=self.server.retries,
@@ -71,7 +71,7 @@ class RemoteModel:
         )
 
     async def _prepare_retry(self, response: httpx2.Response) -> None:
-        """The client retries by status and headers, so put there what only the body tells."""
+        """Copy what only the body tells into the status and headers, which decide on a retry."""
         try:
             await asyncio.wait_for(response.aread(), self.server.timeout)
         except TimeoutError:

@@ -1,4 +1,4 @@
-"""What is asked of an LLM, and what comes back."""
+"""Define LLM requests and replies, and render prompt files into messages."""
 
 import re
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ class Reply:
     text: str = ""
     cut_off: bool = False
     log_odds: float | None = None
-    # Only a server gives the rest.
+    # Only a server sets the fields below.
     withheld: Literal["refusal", "blocked", "malformed"] | None = None
     model: str | None = None
     prompt_tokens: int = 0
@@ -67,7 +67,8 @@ Request = Writing | Question
 
 
 def render(path: Path, **fields: str) -> tuple[Message, ...]:
-    # Turns are cut before fields are filled, so nothing in a post is read as markup.
+    """Fill a prompt file's `$fields`. Turns are headed `[system]`, `[user]` or `[assistant]`."""
+    # Turns are split before fields are filled, so nothing in a post is read as markup.
     _, *pieces = _HEADING.split(path.read_text(encoding="utf-8"))
     return tuple(
         Message(role, Template(body.strip()).substitute(fields))

@@ -1,3 +1,5 @@
+"""Parameters that choose an LLM and the server that runs it."""
+
 import re
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
@@ -29,7 +31,7 @@ class Server(Settings):
 
     @model_validator(mode="after")
     def _is_usable_and_holds_no_key(self) -> Self:
-        # Here and not on the fields, whose errors would print the value.
+        # These checks are not on the fields, whose errors would print a value that may hold a key.
         if not (self.url or self.command):
             raise ValueError("a server needs a url or a command")
         url = urlsplit(self.url or "")

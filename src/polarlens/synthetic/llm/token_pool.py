@@ -1,4 +1,4 @@
-"""Run many token sequences through a causal model at once, computing shared prefixes once.
+"""Replace a causal model's padded batches with a token pool that computes shared prefixes once.
 
 A padded batch copies the prefix's keys and values into every row, which for a 1.7B model is
 gigabytes a step. Here all sequences share one row of slots, one slot per distinct token, and
@@ -31,7 +31,7 @@ class TokenPool:
 
     @torch.inference_mode()
     def next_logits(self, strands: Sequence[Strand]) -> torch.Tensor:
-        """Each strand's next-token logits. A strand left out of a call may not come back."""
+        """Return each strand's next-token logits. A strand left out of a call must not return."""
         new_tokens = self._place(strands)
         size = 1 + max(max(strand.slots) for strand in strands)
         mask = torch.full((len(new_tokens), size), -torch.inf)
@@ -72,7 +72,7 @@ class TokenPool:
 
 
 def _shared_slots(strand: Strand, donor: Strand) -> list[int]:
-    """Never the strand's last token: computing that one gives its logits."""
+    """Return the shared prefix's slots, except for the strand's last token, which gives logits."""
     limit = min(len(strand.tokens) - 1, len(donor.slots))
     shared = next((at for at in range(limit) if strand.tokens[at] != donor.tokens[at]), limit)
     return donor.slots[:shared]

@@ -1,4 +1,4 @@
-"""Score with a BERT-like classifier on a CPU, a batch on each core."""
+"""Replace torch with 8-bit ONNX Runtime, so BERT-like models load and score faster on a CPU."""
 
 import os
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-import ml_dtypes  # noqa: F401  (it teaches numpy bfloat16)
+import ml_dtypes  # noqa: F401  (registers bfloat16 with numpy)
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
@@ -17,7 +17,7 @@ from polarlens.transformer.batches import batches_by_length
 from polarlens.transformer.inference.graph import Graph, Weights
 
 TOKENS_PER_BATCH = 384
-# A call keeps every core busy, and more threads than cores evict each other's states.
+# One call at a time: it keeps every core busy, and more threads would evict each other's data.
 _CORES = Lock()
 
 _BERT_ATTENTION = ["self.query", "self.key", "self.value", "output.dense", "output.LayerNorm"]
@@ -49,7 +49,7 @@ class In8Bits:
 
 
 def _threads() -> int | None:
-    """Ray and parallel jobs give each process its share of the cores by this variable."""
+    """Return this process's share of the cores, which Ray and parallel jobs set, or else all."""
     share = os.environ.get("OMP_NUM_THREADS", "")
     return (share.isdecimal() and int(share)) or os.cpu_count()
 
@@ -69,9 +69,9 @@ class Bert:
         del self._file
 
     def logits(self, tokens: NDArray[np.int64]) -> NDArray[np.float32]:
-        """`tokens` has a row for each post, without padding."""
+        """Return the logits for `tokens`, which has one row per post and no padding."""
         positions: Any = np.arange(tokens.shape[1])
-        if self._kind != "bert":  # the others count from after the padding's id
+        if self._kind != "bert":  # the others' positions start after the padding id
             positions = positions + self._config["pad_token_id"] + 1
         inputs = {"embedded": self._words[tokens].astype(np.float32) + self._positions[positions]}
         if self._kind == "mpnet":
@@ -125,7 +125,7 @@ class Bert:
         return graph.add("LayerNormalization", states, *self._pair(norm), epsilon=epsilon)
 
     def _distances(self, length: int) -> Weights:
-        """MPNet's bias on attention: by head, for how far one token is from another."""
+        """Return MPNet's attention bias for each head, by the offset between two tokens."""
         ahead = np.arange(length) - np.arange(length)[:, None]
         distance, exact = np.abs(ahead), _BUCKETS // 4
         far = np.log2(np.maximum(distance, 1) / exact) / np.log2(_MAX_DISTANCE / exact)
@@ -141,6 +141,6 @@ class Bert:
 
 
 def _plain(name: str) -> str:
-    """Without the architecture's prefix. A model from the first BERT files keeps their names."""
+    """Drop a weight name's architecture prefix, and rename the original BERT's gamma and beta."""
     name = name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("Norm.beta", "Norm.bias")
     return name if name.startswith("classifier") else name.partition(".")[2]

@@ -1,7 +1,7 @@
-"""Score on a GPU, or with a classifier of any architecture.
+"""Score with torch, on a GPU or with a classifier of any architecture.
 
-Torch picks its kernels by a batch's shape, and each kernel rounds in its own way. So a post's
-own length decides the shape of its batch, and fillers make up the rest.
+Torch picks kernels by a batch's shape, and each rounds differently. To keep a post's score
+independent of other posts, its own length sets the batch's shape, and filler rows complete it.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from polarlens.transformer.batches import batches_by_length
 from polarlens.transformer.classifier import load_classifier
 
-# Tokens in a batch, and the step between the lengths of batches.
+# Tokens per batch, and the multiple to which lengths are rounded up.
 ON_A_CPU, ON_A_GPU = (384, 8), (16384, 32)
 
 
@@ -34,7 +34,7 @@ class InTorch:
         logits = np.empty((len(posts), len(classifier.labels)))
         padded = (min(classifier.max_length, n + -n % self._step) for n in map(len, tokens))
         for length, rows in batches_by_length(padded, self._tokens_per_batch):
-            # One filler sets the length, and a short one makes sure that there is a mask.
+            # A long filler row sets the length, and a short one ensures that there is a mask.
             filler, spare = tokens[0][:1], max(1, self._tokens_per_batch // length) - len(rows)
             batch = [*(tokens[row] for row in rows), filler * length, *[filler] * (spare + 1)]
             logits[rows] = classifier.logits(batch)[: len(rows)].cpu().numpy()

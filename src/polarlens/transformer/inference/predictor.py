@@ -1,4 +1,4 @@
-"""A saved classifier, opened for scoring in the quickest way that this machine has."""
+"""Open a saved classifier for scoring, with the fastest backend that this machine has."""
 
 import shutil
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ class Backend(Protocol):
 
 
 class Predictor:
-    """Several threads may use it at once."""
+    """A saved classifier that scores posts. Several threads may use it at once."""
 
     def __init__(self, folder: Path) -> None:
         record = read_classifier(folder)
@@ -33,7 +33,7 @@ class Predictor:
         return logits
 
     def overflows(self, post: str) -> bool:
-        # A token is at least a byte, which spares most posts a second tokenizing.
+        # A token covers at least one byte, so most posts need not be tokenized a second time.
         return len(post.encode()) + 4 > self.max_length and self._backend.overflows(post)
 
 

@@ -1,6 +1,6 @@
-"""A training's state between steps, so that a killed run goes on where it was.
+"""Save training state between steps, so that a killed run resumes where it stopped.
 
-They lie outside the stage's outputs, which DVC deletes before it runs the stage.
+Checkpoints are kept outside the stage's outputs, which DVC deletes before it runs the stage.
 """
 
 import hashlib
@@ -38,20 +38,20 @@ class Checkpoint:
         try:
             with replacing(self.path) as file:
                 torch.save(state, file)
-        except RuntimeError as error:  # how torch passes on a failed write
+        except RuntimeError as error:  # torch reports a failed write this way
             raise PolarlensError(f"cannot write {self.path}: {error.__context__}") from error
         self._saved_at = time.monotonic()
 
 
 class Checkpoints:
-    """Those of one stage. It removes them once its models are saved."""
+    """The checkpoints of one stage, which removes them once its models are saved."""
 
     def __init__(self, folder: Path, fingerprint: str) -> None:
         self._folder, self._fingerprint = folder, fingerprint
         self._keys: list[str] = []
 
     def of(self, *inputs: object) -> Checkpoint:
-        """The one of a training with exactly these inputs, by this code and these libraries."""
+        """Return the checkpoint for exactly these inputs, this code and these library versions."""
         digest = hashlib.sha256(json.dumps([self._fingerprint, *inputs]).encode())
         for library in ("torch", "transformers", "peft"):
             digest.update(version(library).encode())

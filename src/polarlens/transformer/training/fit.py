@@ -1,4 +1,4 @@
-"""Train under the watch of a validation set: curves, best checkpoint and early stopping."""
+"""Train with a validation set: record curves, keep the best weights and stop early."""
 
 from dataclasses import dataclass
 from statistics import fmean
@@ -45,7 +45,7 @@ def fit(
     for step in training.steps(checkpoints, validation.to_csv()):
         if step % interval and step < len(training.plan):
             continue
-        # Plain lists, as a checkpoint holds no objects.
+        # Points are plain lists, because a checkpoint cannot hold custom objects.
         points = training.notes.setdefault("points", [])
         loss = fmean(training.losses[len(points) * interval :])
         scores = training.team.leaders(_validate(classifier, validation, recipe.eval_batch_size))

@@ -1,7 +1,7 @@
 """AdamW with a linear schedule and clipped gradients, as in transformers' Trainer.
 
-The model holds its weights in the precision that it computes in, which spares autocast's casts.
-Small updates would be lost in 16 bits, so they add up in fp32 copies here.
+Weights are held in the precision that the model computes in, which avoids autocast's casts.
+Small updates would be lost in 16 bits, so they accumulate in fp32 copies here.
 """
 
 from collections import defaultdict
@@ -39,7 +39,7 @@ class Optimizer:
         self._scaler = torch.amp.GradScaler(
             model.device.type, enabled=classifier.dtype == torch.float16
         )
-        # It starts at first use, which a process without a share of the first batch would lack.
+        # Start the lazy scaler now, since a process may get no rows of the first batch.
         self._scaler.scale(torch.zeros((), device=model.device))
         self._parts: dict[str, Any] = {
             "adamw": self._adamw,

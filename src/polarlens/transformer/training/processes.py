@@ -16,7 +16,7 @@ def is_spawned() -> bool:
 
 
 def spawn(count: int) -> None:
-    """Run this very command in `count` processes."""
+    """Run the current command again, in `count` processes."""
     if 0 < (gpus := torch.cuda.device_count()) < count:
         raise PolarlensError(f"processes is {count}, but this job has {gpus} GPU(s)")
     launcher = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={count}"]
@@ -26,7 +26,7 @@ def spawn(count: int) -> None:
 
 
 class Team:
-    """This process among those that train one model. Create it before loading the model."""
+    """The processes that train one model, seen from this one. Create it before the model loads."""
 
     def __init__(self) -> None:
         self.rank, self.size = 0, 1
@@ -51,5 +51,5 @@ class Team:
             weight.grad = self.total(own)
 
     def leaders(self, values: list[float]) -> list[float]:
-        """So that all take the same decisions, even on devices that round differently."""
+        """Return the leader's values, so that all decide alike however their devices round."""
         return values if self.size == 1 else list(broadcast_object_list(values))

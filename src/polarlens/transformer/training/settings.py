@@ -1,3 +1,5 @@
+"""Parameters for fine-tuning a classifier."""
+
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
@@ -6,7 +8,7 @@ from polarlens.params import Settings, Share
 
 
 class Adapter(Settings):
-    """In peft's own argument names."""
+    """LoRA parameters, under peft's own argument names."""
 
     r: PositiveInt
     lora_alpha: PositiveInt
@@ -28,7 +30,7 @@ class Tuning(Settings):
 
 
 class Recipe(Tuning):
-    """Tuning under the watch of a validation set."""
+    """Fine-tuning parameters, plus those for validation, adapters and parallel processes."""
 
     eval_batch_size: PositiveInt
     eval_steps: PositiveInt | Literal["epoch"]

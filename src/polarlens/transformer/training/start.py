@@ -1,4 +1,4 @@
-"""The classifier that training starts from."""
+"""Build the classifier that training starts from."""
 
 from collections.abc import Iterable
 from math import inf
@@ -18,7 +18,7 @@ def start_classifier(
 ) -> Classifier:
     tokenizer = load_pretrained(AutoTokenizer, tuning.model)
     if type(tokenizer).__name__ == "BertweetTokenizer":
-        # It was pretrained with punctuation and clitics split off, yet does not do so unasked.
+        # BERTweet was pretrained with punctuation and clitics split off, which is off by default.
         tokenizer = load_pretrained(AutoTokenizer, tuning.model, normalization=True)
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token
@@ -37,10 +37,11 @@ def start_classifier(
 
 
 def _positions(model: Any) -> float:
-    """A tokenizer need not know its model's limit. RoBERTa's positions start after the padding."""
+    """Return how many tokens the position table allows, which the tokenizer may not know."""
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     if table is None:
         return inf
+    # RoBERTa's positions start after the padding id.
     return int(table.num_embeddings - (0 if table.padding_idx is None else table.padding_idx + 1))
 
 
@@ -52,13 +53,13 @@ def _with_adapters(model: Any, adapter: Adapter) -> Any:
         raise PolarlensError(f"adapter.target_modules: {model.name_or_path} has no {unknown[0]}")
     config = LoraConfig(task_type="SEQ_CLS", **adapter.model_dump())
     adapted = get_peft_model(model, config, autocast_adapter_dtype=False)
-    # peft holds them as a set, and would save them in another order each time.
+    # peft holds the names as a set, and would save them in a different order each time.
     adapted.active_peft_config.target_modules = adapter.target_modules
     return adapted
 
 
 def _add_token(token: str, tokenizer: Any, model: Any) -> None:
-    # Like a mask token, it takes in the space before it, which would otherwise be a token too.
+    # Like a mask token, it absorbs the space before it, which would otherwise be a token too.
     tokenizer.add_tokens(AddedToken(token, lstrip=True, normalized=False))
     if len(tokenizer) > model.get_input_embeddings().num_embeddings:
         model.resize_token_embeddings(len(tokenizer))

@@ -1,4 +1,4 @@
-"""One model's training steps on binary cross-entropy, from the start or from a checkpoint."""
+"""Run training steps on binary cross-entropy, resumably and with faster dropout on CPUs."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -34,7 +34,7 @@ class Training:
         seed: int,
         importance: ArrayLike = 1.0,
     ) -> None:
-        """`importance` weighs each target's part in the loss."""
+        """Plan every step and set up the optimizer. `importance` weights each target's loss."""
         self.team = Team()
         self.losses: list[float] = []  # of every step so far
         self.notes: dict[str, Any] = {}  # the caller's own state, which checkpoints keep too
@@ -46,19 +46,19 @@ class Training:
         )
         lengths, random = [len(tokens) for tokens in self._posts], Random(seed)
         epochs = (epoch_batches(lengths, tuning.batch_size, random) for _ in range(tuning.epochs))
-        # For every step, the batches whose gradients it adds up.
+        # The plan lists, for each step, the batches whose gradients it adds up.
         self.plan = [step for batches in epochs for step in chunks(batches, tuning.accumulation)]
         self._optimizer = Optimizer(classifier, tuning, len(self.plan))
         if classifier.model.device.type == "cuda":
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True, warn_only=True)
-            # Or every new tensor would be filled first.
+            # Deterministic mode would otherwise spend time filling every new tensor.
             deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
 
     def steps(self, checkpoints: Checkpoints | None = None, *context: object) -> Iterator[int]:
         """Take the remaining steps, and yield each one's number.
 
-        `context` is whatever else the caller's notes depend on.
+        `context` joins the checkpoint's key: pass anything else that the caller's notes depend on.
         """
         checkpoint = checkpoints and checkpoints.of(self._inputs(), *context)
         if checkpoint and (state := checkpoint.load()):
@@ -74,7 +74,7 @@ class Training:
                 checkpoint.save(state | {"optimizer": self._optimizer.state()})
 
     def weights(self) -> dict[str, torch.Tensor]:
-        """A copy of those that train."""
+        """Return a copy of the trainable weights, on the CPU."""
         trainable = self._optimizer.weights
         return {name: weight.detach().to("cpu", copy=True) for name, weight in trainable.items()}
 
@@ -106,7 +106,7 @@ class Training:
 
     def _inputs(self) -> list[object]:
         model = self._classifier.model
-        # A model can change and keep its name; a few numbers of every tensor tell.
+        # A model can change under the same name, so include a few numbers of every tensor.
         start = [weight.detach().flatten()[:64].tolist() for weight in model.parameters()]
         data = [self._posts, self._gold.tolist(), self._importance.tolist()]
         hardware = [model.device.type, str(self._classifier.dtype), self.team.size]
@@ -114,11 +114,12 @@ class Training:
 
 
 class QuickDropout(TorchFunctionMode):
-    """Within it, this stands in for torch's dropout, which attention calls without a module."""
+    """A faster stand-in for torch's CPU dropout, which takes up to a sixth of a step."""
 
     def __torch_function__(
         self, function: Callable[..., Any], _: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
+        # Intercept the function itself, because attention calls dropout without a module.
         if function is torch.nn.functional.dropout and args[0].is_cpu:
             function = _dropout
         return function(*args, **kwargs or {})
@@ -127,7 +128,7 @@ class QuickDropout(TorchFunctionMode):
 def _dropout(states: torch.Tensor, p: float, training: bool, inplace: bool) -> torch.Tensor:
     if not (training and p):
         return states
-    # Seeded by torch's generator. Each 64-bit draw decides four values.
+    # Torch draws a number at a time. Here it only seeds, and each 64-bit draw decides four values.
     random = np.random.SFC64(int(torch.randint(2**62, ())))
     draws = random.random_raw(states.numel() // 4 + 1).view(np.uint16)[: states.numel()]
     kept = torch.from_numpy((draws >= int(p * 2**16)).view(np.uint8)).view(states.shape)
