@@ -1,6 +1,6 @@
-# `check` hashes the code that each stage can reach into fingerprints/. Every other stage depends
-# on its one fingerprint, the files that it reads, and its parameters with the profile's values
-# for them. tests/test_graph.py holds this file to the code, and docs/pipeline.md draws it.
+# `check` hashes the code that each stage can reach into fingerprints/, and writes params.yaml with
+# the profile's values filled in to resolved.json. Every other stage depends on its one fingerprint,
+# the files that it reads and its own parameters. tests/test_graph.py holds this file to the code.
 
 vars:
   # Each subtask, and the parameter that sets its number of counterfactuals.
@@ -30,6 +30,7 @@ stages:
       - params.yaml:
     outs:
       - fingerprints: {cache: false, persist: true}
+      - resolved.json: {cache: false, persist: true}
       - data/needs.json
 
   # The real posts
@@ -40,8 +41,7 @@ stages:
       cmd: python src/stage.py corpus.fetch ${item}
       deps: [fingerprints/corpus.fetch, data/corpora, data/sample]
       params:
-        - corpus
-        - profiles.${profile}.corpus
+        - resolved.json: [corpus]
       outs:
         - data/raw/${item}
 
@@ -52,7 +52,8 @@ stages:
       deps:
         - fingerprints/corpus.split
         - data/raw/${item}
-      params: [split]
+      params:
+        - resolved.json: [split]
       outs:
         - data/split/${item}
         - data/gold/${item}.csv
@@ -71,11 +72,7 @@ stages:
       cmd: python src/stage.py detector.gather ${item}
       deps: [fingerprints/detector.gather, data/split]
       params:
-        - detector
-        - lexicon
-        - mask
-        - profiles.${profile}.detector
-        - profiles.${profile}.lexicon
+        - resolved.json: [detector, lexicon, mask]
       outs:
         - data/detector/${item}
 
@@ -98,8 +95,7 @@ stages:
         - data/detector/${item}
         - models/encoders/${item}
       params:
-        - detector.student
-        - profiles.${profile}.detector.student
+        - resolved.json: [detector.student]
       outs:
         - models/students/${item}
 
@@ -115,10 +111,7 @@ stages:
         - models/encoders/${item}
         - models/students/${item}
       params:
-        - corpus
-        - lexicon
-        - profiles.${profile}.corpus
-        - profiles.${profile}.lexicon
+        - resolved.json: [corpus, lexicon]
       outs:
         - models/detector/${item}
 
@@ -156,14 +149,14 @@ stages:
     cmd: python src/stage.py corpus.lexicon
     deps: [fingerprints/corpus.lexicon, data/split/eng/train.csv]
     params:
-      - lexicon
-      - profiles.${profile}.lexicon
+      - resolved.json: [lexicon]
     outs: [data/lexicon.csv]
 
   mask:
     cmd: python src/stage.py corpus.mask
     deps: [fingerprints/corpus.mask, data/split/eng/train.csv, data/lexicon.csv]
-    params: [mask]
+    params:
+      - resolved.json: [mask]
     outs: [data/training/masked.csv]
 
   counterfactuals:
@@ -177,13 +170,7 @@ stages:
         - data/lexicon.csv
         - data/sources/counterfactuals
       params:
-        - augment.${item}
-        - augment.source
-        - augment.sampling
-        - generator
-        - llm
-        - profiles.${profile}.augment
-        - profiles.${profile}.generator
+        - resolved.json: ["augment.${item}", augment.source, augment.sampling, generator, llm]
       outs:
         - data/synthetic/${key}/generated.csv
         - data/synthetic/${key}/generator-replies.json
@@ -198,11 +185,7 @@ stages:
         - data/split/${item}/train.csv
         - data/sources/${item}
       params:
-        - synthesize.${item}
-        - generator
-        - llm
-        - profiles.${profile}.synthesize.${item}
-        - profiles.${profile}.generator
+        - resolved.json: ["synthesize.${item}", generator, llm]
       outs:
         - data/synthetic/${item}/generated.csv
         - data/synthetic/${item}/generator-replies.json
@@ -216,10 +199,7 @@ stages:
         - data/split/${item.language}/train.csv
         - data/synthetic/${key}/generated.csv
       params:
-        - llm
-        - judge.audit
-        - judge.${item.judge}
-        - profiles.${profile}.judge.${item.judge}
+        - resolved.json: [llm, judge.audit, "judge.${item.judge}"]
       outs:
         - data/synthetic/${key}/judged.csv
         - data/synthetic/${key}/judge.json
@@ -235,7 +215,8 @@ stages:
         - data/synthetic/${key}/judge.json
         - data/synthetic/${key}/generator-replies.json
         - data/synthetic/${key}/judge-replies.json
-      params: [judge.threshold]
+      params:
+        - resolved.json: [judge.threshold]
       outs:
         - data/synthetic/${key}/kept.csv
         - metrics/synthetic/${key}.json: {cache: false}
@@ -263,9 +244,7 @@ stages:
         - ${item.posts}
         - data/split/eng/validation.csv
       params:
-        - training.seed
-        - training.study
-        - profiles.${profile}.training.study
+        - resolved.json: [training.seed, training.study]
       outs:
         - models/study/${key}
 
@@ -330,9 +309,7 @@ stages:
         - data/split/${item.language}/validation.csv
         - data/split/${item.language}/internal_test.csv
       params:
-        - training.seed
-        - training.${item.recipe}
-        - profiles.${profile}.training.${item.recipe}
+        - resolved.json: [training.seed, "training.${item.recipe}"]
       outs:
         - models/members/${key}
 
@@ -372,8 +349,7 @@ stages:
         - data/split/${item}
         - data/predictions/${item}/members
       params:
-        - members
-        - ensemble.${item}
+        - resolved.json: [members, "ensemble.${item}"]
       outs:
         - data/predictions/${item}/ajt.csv
         - metrics/weights/${item}.json: {cache: false}
@@ -404,10 +380,7 @@ stages:
       - metrics/test
       - metrics/weights
     params:
-      - profile
-      - languages
-      - corpus
-      - profiles.${profile}.corpus
+      - resolved.json: [profile, languages, corpus]
     outs:
       - metrics/details.json: {cache: false}
     metrics:
@@ -426,12 +399,7 @@ stages:
       - metrics/synthetic
       - metrics/weights
     params:
-      - profile
-      - languages
-      - corpus
-      - lexicon
-      - profiles.${profile}.corpus
-      - profiles.${profile}.lexicon
+      - resolved.json: [profile, languages, corpus, lexicon]
     outs:
       - reports/report.html: {cache: false}
       - reports/report.md: {cache: false}
@@ -448,8 +416,7 @@ stages:
       - metrics/models
       - metrics/scores.json
       - metrics/weights
-    params:
-      - params.yaml:
+      - resolved.json
 
 plots:
   - subtask1:

@@ -114,7 +114,8 @@ training:
   lora: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: null,
     warmup: null, weight_decay: 0.0, freeze_embeddings: true, max_length: 256, eval_batch_size: 32,
     eval_steps: null, keep: best, patience: 4, processes: 1,
-    adapter: {r: 16, lora_alpha: 32, lora_dropout: 0.05, target_modules: [q_proj, k_proj, v_proj, o_proj]}}
+    adapter: {r: 16, lora_alpha: 32, lora_dropout: 0.05,
+      target_modules: [q_proj, k_proj, v_proj, o_proj]}}
 
 # Table 4 of Augment-Judge-Train. `share` is the part of the kept synthetic posts that a member
 # trains on; at the paper's sizes it gives the amount in the member's name.

@@ -76,7 +76,7 @@ def _rows(names: dict[str, list[str]]) -> list[dict[str, object]]:
     gold = _read(paths.gold("eng")).query("part == 'test'")[[POLARIZATION]]
     means, summaries = {}, {}
     for arm, (model, *_) in ARMS.items():
-        path = paths.predictions("eng", "study", model)
+        path = paths.model_predictions("eng", "study", model)
         runs = [
             estimate_f1(gold, _read(path, name).loc[gold.index] >= DEFAULT_THRESHOLD)
             for name in names[arm]

@@ -1,9 +1,11 @@
-"""Run `dvc repro` stage by stage, with a count, and with independent stages side by side.
+"""Do what `dvc repro` does, with a count of the stages, and several of them at a time.
 
-DVC still decides what is out of date, and writes the lock. Each stage runs in a process of its
-own. On Linux without a GPU, that is a fork of one that has imported the large libraries, which
-spares every stage up to five seconds. No part of polarlens is imported before the fork, so a
-stage runs the code in the working folder.
+DVC still decides what is out of date, caches the outputs and writes the lock. Two things make
+this quicker. On Linux without a GPU, a stage is a fork of a process that has imported the large
+libraries, which spares it up to five seconds. And the lock is written once, at the end; after a
+kill, DVC's run cache restores the stages that had finished.
+
+This file imports no part of polarlens, so that a stage runs the code in the working folder.
 """
 
 import argparse
@@ -13,10 +15,10 @@ import runpy
 import shlex
 import sys
 import tempfile
-import traceback
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import pairwise
-from multiprocessing.connection import wait
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from dvc.exceptions import DvcException
@@ -24,157 +26,143 @@ from dvc.repo import Repo
 from dvc.repo.reproduce import collect_stages, plan_repro
 from dvc.stage import run as dvc_run
 from dvc.stage.exceptions import StageCmdFailedError
-from dvc.utils.serialize import load_yaml, modify_yaml
 
-LOCK, LAUNCHER = Path("dvc.lock"), "src/stage.py"
-PRELOADED = ["__main__", "pandas", "sklearn.linear_model", "transformers.modeling_utils", "peft"]
-Graph = dict[str, set[str]]  # the stages that each must wait for, in the order of a serial run
+LAUNCHER = "src/stage.py"
+PRELOADED = [
+    "dvc.repo.reproduce",
+    "dvc.stage.run",
+    "pandas",
+    "peft",
+    "sklearn.linear_model",
+    "transformers.modeling_utils",
+]
+Stage = Any  # DVC's
 Environment = dict[str, str]
 
 
-def repro(jobs: int, targets: list[str], quiet: bool) -> None:
-    """Bring the targets up to date, or exit with the names of the stages that failed."""
-    with Repo() as repo:
-        # Only its fingerprints tell which of the other stages are out of date.
-        repo.scm_context.quiet = True
-        repo.reproduce("check")
-    locked = list(load_yaml(LOCK)["stages"])
-    order, waiting = _plan(targets)
-    if waiting:
-        failed = _run_all(waiting, jobs, quiet)
-        _order_lock([*locked, *order])
-        if failed:
-            sys.exit(f"Failed: {', '.join(failed)}")
-    print("Data and pipelines are up to date.")
+class Runner:
+    """Reproduces stages in threads. One at a time calls DVC; the others wait for a process."""
+
+    def __init__(self, repo: Repo, stages: list[Stage], jobs: int, quiet: bool) -> None:
+        self._repo, self._stages, self._quiet = repo, stages, quiet
+        self._begun, self._changed = 0, set[Stage]()
+        self._in_dvc = Lock()
+        gpus = _gpus()
+        self._free = job_environments(jobs, gpus)
+        # CUDA and macOS's own libraries do not survive a fork.
+        forks = sys.platform == "linux" and not gpus
+        self._processes: Any = multiprocessing.get_context("forkserver" if forks else "spawn")
+        self._processes.set_forkserver_preload(PRELOADED)
+        self._run_in_a_shell, dvc_run.cmd_run = dvc_run.cmd_run, self._run_command
+
+    def run(self) -> None:
+        """Reproduce all stages. After a failure, those running finish and no other starts."""
+        waiting, jobs = _prerequisites(self._repo, self._stages), len(self._free)
+        running: dict[Future[None], Stage] = {}
+        done = set()
+        try:
+            with ThreadPoolExecutor(jobs) as pool:
+                while running or waiting:
+                    ready = [stage for stage, before in waiting.items() if before <= done]
+                    for stage in ready[: jobs - len(running)]:
+                        del waiting[stage]
+                        running[pool.submit(self._reproduce, stage)] = stage
+                    for job in wait(running, return_when=FIRST_COMPLETED).done:
+                        job.result()
+                        done.add(running.pop(job))
+        finally:
+            if changed := [stage for stage in self._stages if stage in self._changed]:
+                with self._repo.lock:
+                    changed[0].dvcfile.dump_stages(changed, update_pipeline=False)
+
+    def _reproduce(self, stage: Stage) -> None:
+        with self._in_dvc, self._repo.lock:
+            self._begun += 1
+            if stage.changed():
+                print(f"Stage {self._begun} of {len(self._stages)}: {stage.name}", flush=True)
+                stage.reproduce()
+                self._changed.add(stage)
+
+    def _run_command(self, stage: Stage, **options: Any) -> None:
+        """Take the place of DVC's `cmd_run`, which would start Python anew."""
+        if not str(stage.cmd).startswith(f"python {LAUNCHER} "):
+            return self._run_in_a_shell(stage, **options)
+        job = self._free.pop()
+        environment = dvc_run.prepare_kwargs(stage)["env"] | job
+        self._in_dvc.release()
+        try:
+            with tempfile.NamedTemporaryFile("r", errors="replace") as log:
+                arguments = (stage.cmd, environment, log.name if self._quiet else None)
+                process = self._processes.Process(target=_launch, name=stage.name, args=arguments)
+                process.start()
+                process.join()
+                if process.exitcode:
+                    print(log.read(), end="", file=sys.stderr)
+                    raise StageCmdFailedError(stage.cmd, process.exitcode)
+        finally:
+            self._in_dvc.acquire()
+            self._free.append(job)
 
 
-def _plan(targets: list[str]) -> tuple[list[str], Graph]:
-    """Return all stages that the targets need, and the graph of those that may have to run."""
-    with Repo() as repo:
-        stages = plan_repro(repo.index.graph, collect_stages(repo, targets or ["dvc.yaml"]))
-        inputs = {s.addressing: {up.addressing for up in repo.index.graph[s]} for s in stages}
-        stale = {stage.addressing for stage in stages if stage.changed()}
-    waiting: Graph = {}
-    for stage, upstream in inputs.items():
-        if stage in stale or upstream & waiting.keys():
-            waiting[stage] = (upstream | {"preflight"}) & waiting.keys()
+def _launch(command: str, environment: Environment, log: str | None) -> None:
+    """Run a stage's command in this process, as Python would from a shell."""
+    os.environ.update(environment)
+    for stream in (1, 2) if log else ():
+        os.dup2(os.open(str(log), os.O_WRONLY | os.O_APPEND), stream)
+    print(f"Running stage '{environment['DVC_STAGE']}':\n> {command}", flush=True)
+    sys.argv = shlex.split(command)[1:]
+    sys.path.insert(0, str(Path(LAUNCHER).parent.resolve()))
+    runpy.run_path(LAUNCHER, run_name="__main__")
+
+
+def _prerequisites(repo: Repo, stages: list[Stage]) -> dict[Stage, set[Stage]]:
+    """Return the stages that each must wait for."""
+    before = {stage: set(repo.index.graph[stage]) for stage in stages}
     # LLM stages share replies, and a batch's other prompts can move one, so they keep their order.
-    asking = [s.addressing for s in stages if any("replies" in out.def_path for out in s.outs)]
-    for earlier, later in pairwise(stage for stage in asking if stage in waiting):
-        waiting[later].add(earlier)
-    return list(inputs), waiting
+    asking = [stage for stage in stages if any("replies" in out.def_path for out in stage.outs)]
+    for earlier, later in pairwise(asking):
+        before[later].add(earlier)
+    for position, stage in enumerate(stages):
+        before[stage] |= {earlier for earlier in stages[:position] if earlier.name == "preflight"}
+    return before
 
 
 def job_environments(jobs: int, gpus: list[str]) -> list[Environment]:
     """Give each of several jobs a GPU of its own. A single job sees them all."""
     if jobs == 1 or not gpus:
-        return [{} for _ in range(jobs)]
+        return [{}] * jobs
     if jobs > len(gpus):
         print(f"Running {len(gpus)} job(s) at a time, one per GPU.")
     return [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in gpus[:jobs]]
 
 
 def _gpus() -> list[str]:
-    import torch  # it takes a second, which a run with nothing to do is spared
+    import torch  # not at the top: a stage must choose its GPU before it imports torch
 
     count = torch.cuda.device_count()
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     return visible.split(",")[:count] if visible else [str(index) for index in range(count)]
 
 
-def _run_all(waiting: Graph, jobs: int, quiet: bool) -> list[str]:
-    """Return the stages that failed. After a failure, those running finish and no other starts."""
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Reproduce the pipeline.")
+    parser.add_argument("jobs", type=int, help="the number of stages at a time")
+    parser.add_argument("targets", nargs="*", default=["dvc.yaml"], help="stages; by default all")
+    parser.add_argument("--quiet", action="store_true", help="show only a failed stage's output")
+    options = parser.parse_intermixed_args()
+    if options.jobs < 1:
+        parser.error("JOBS must be 1 or more")
     runpy.run_path("src/polarlens/environment.py")["set_library_defaults"]()
-    if jobs > 1:  # idle threads must sleep, or jobs that share cores slow each other severalfold
+    if options.jobs > 1:  # idle threads must sleep, or jobs slow each other severalfold
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    gpus = _gpus()
-    # CUDA and macOS's own libraries do not survive a fork.
-    processes: Any = multiprocessing.get_context(
-        "forkserver" if sys.platform == "linux" and not gpus else "spawn"
-    )
-    processes.set_forkserver_preload(PRELOADED)
-    free, total = job_environments(jobs, gpus), len(waiting)
-    running: dict[Any, tuple[Any, Environment]] = {}
-    done: set[str] = set()
-    failed: list[str] = []
-    while running or (waiting and not failed):
-        ready = [stage for stage, after in waiting.items() if after <= done and not failed]
-        for stage in ready[: len(free)]:
-            del waiting[stage]
-            print(f"Stage {total - len(waiting)} of {total}: {stage}", flush=True)
-            environment = free.pop()
-            process = processes.Process(None, _reproduce, stage, (stage, environment, quiet))
-            process.start()
-            running[process.sentinel] = process, environment
-        for sentinel in wait(running):
-            process, environment = running.pop(sentinel)
-            process.join()
-            free.append(environment)
-            done.add(process.name)
-            if process.exitcode:
-                failed.append(process.name)
-    return failed
-
-
-def _reproduce(stage: str, environment: Environment, quiet: bool) -> None:
-    """Have DVC reproduce one stage. With `quiet`, its output is shown only if it fails."""
-    os.environ.update(environment)
-    sys.path.insert(0, str(Path(LAUNCHER).parent.resolve()))
-    dvc_run.cmd_run = _run_in_this_process
-    with (
-        tempfile.TemporaryFile("w+", errors="replace") as log,
-        os.fdopen(os.dup(2), "w") as console,
-    ):
-        for stream in (1, 2) if quiet else ():
-            os.dup2(log.fileno(), stream)
-        try:
-            with Repo(_wait_for_lock=True) as repo:
-                repo.scm_context.quiet = True
-                repo.reproduce(stage, single_item=True)
-        except DvcException as error:
-            sys.stdout.flush()
-            log.seek(0)
-            print(f"{log.read()}{error}: {error.__cause__}", file=console)
-            sys.exit(1)
-
-
-def _run_in_this_process(stage: Any, in_a_shell: Any = dvc_run.cmd_run, **options: Any) -> None:
-    """Take the place of DVC's `cmd_run`, which would start Python anew."""
-    if not str(stage.cmd).startswith(f"python {LAUNCHER} "):
-        return in_a_shell(stage, **options)
-    print(f"Running stage '{stage.addressing}':\n> {stage.cmd}", flush=True)
-    os.environ.update(dvc_run.prepare_kwargs(stage)["env"])
-    sys.argv = shlex.split(stage.cmd)[1:]
     try:
-        runpy.run_path(LAUNCHER, run_name="__main__")
-    except SystemExit as ending:
-        print(ending.code, file=sys.stderr)
-        raise StageCmdFailedError(stage.cmd) from None
-    except Exception:
-        traceback.print_exc()
-        raise StageCmdFailedError(stage.cmd) from None
-
-
-def _order_lock(order: list[str]) -> None:
-    """Put the lock in a serial run's order, since DVC appends a new stage when it ends."""
-    with Repo() as repo, repo.lock, modify_yaml(LOCK) as lock:
-        stages = lock["stages"]
-        for stage in dict.fromkeys(order):
-            if stage in stages:
-                stages.move_to_end(stage)
+        with Repo(_wait_for_lock=True) as repo:
+            stages = plan_repro(repo.index.graph, collect_stages(repo, options.targets))
+            Runner(repo, stages, options.jobs, options.quiet).run()
+    except DvcException as error:
+        sys.exit(f"ERROR: {error}")
+    print("Data and pipelines are up to date.")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", type=int, help="the number of stages at a time")
-    parser.add_argument("targets", nargs="*", help="stages; all of them if left out")
-    parser.add_argument(
-        "--quiet", action="store_true", help="show a stage's output only if it fails"
-    )
-    arguments = parser.parse_args()
-    if arguments.jobs < 1:
-        parser.error("JOBS must be 1 or more")
-    try:
-        repro(arguments.jobs, arguments.targets, arguments.quiet)
-    except DvcException as error:
-        sys.exit(f"ERROR: {error}")
+    main()

@@ -4,31 +4,35 @@ Python puts a script's folder first on its path, so a queued experiment runs its
 the code and not the workspace's installed one.
 """
 
-import pkgutil
+import os
 import sys
+from importlib import import_module
 from pathlib import Path
 
-from polarlens import paths
+from polarlens import params, paths
 from polarlens.environment import set_library_defaults
 from polarlens.errors import PolarlensError
+from polarlens.files import read_json
 from polarlens.pipeline.fingerprints import STAGES, Source
 
 
 def run(stage: str, *arguments: str) -> None:
     set_library_defaults()
     try:
-        _refuse_stale_fingerprint(stage)
-        pkgutil.resolve_name(f"{STAGES}.{stage}")(*arguments)
+        _refuse_stale_check(stage)
+        module, _, function = stage.partition(".")
+        getattr(import_module(f"{STAGES}.{module}"), function)(*arguments)
     except (PolarlensError, OSError) as error:
         sys.exit(f"polarlens {stage}: {error}")
 
 
-def _refuse_stale_fingerprint(stage: str) -> None:
-    """Keep DVC from caching the new code's results as those of the old code."""
-    if (stored := paths.FINGERPRINTS / stage).exists():
-        current = Source(Path(__file__).parent).fingerprint(stage)
-        if stored.read_text().strip() != current:
-            raise PolarlensError("its code has changed since `check` ran; run `dvc repro` again")
+def _refuse_stale_check(stage: str) -> None:
+    """Keep DVC from caching the results of new code or parameters as those of the old ones."""
+    if "DVC_STAGE" in os.environ and stage != "setup.check":
+        fingerprint = Source(Path(__file__).parent).fingerprint(stage)
+        same_code = (paths.FINGERPRINTS / stage).read_text().strip() == fingerprint
+        if not same_code or read_json(paths.RESOLVED_PARAMS) != params.resolved():
+            raise PolarlensError("code or parameters have changed since `check` ran; run it again")
 
 
 if __name__ == "__main__":

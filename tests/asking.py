@@ -3,11 +3,8 @@
 from pathlib import Path
 
 from polarlens.synthetic.llm.client import open_llm
-from polarlens.synthetic.llm.request import Message
-from polarlens.synthetic.llm.request import Sampling
-from polarlens.synthetic.llm.request import Writing
-from polarlens.synthetic.llm.settings import LlmSettings
-from polarlens.synthetic.llm.settings import Role
+from polarlens.synthetic.llm.request import Message, Sampling, Writing
+from polarlens.synthetic.llm.settings import LlmSettings, Role
 
 SAMPLING = Sampling(temperature=0.8, top_p=0.9, max_new_tokens=6)
 TRANSCRIPT = Path("replies.json")
@@ -18,7 +15,9 @@ def writing(text="hello", seed=0, sampling=SAMPLING):
 
 
 def llm_of(model, max_unanswered=0.5, **server):
-    settings = LlmSettings(max_unanswered=max_unanswered, servers={"mine": server} if server else {})
+    settings = LlmSettings(
+        max_unanswered=max_unanswered, servers={"mine": server} if server else {}
+    )
     return open_llm(Role(model=model, server="mine" if server else None), settings, TRANSCRIPT)
 
 

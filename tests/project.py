@@ -8,10 +8,12 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+import demo
 from polarlens.cli import app
 from scratch import copy_project
 
 PROJECT = Path(__file__).resolve().parents[1]
+REPRO = [sys.executable, PROJECT / "scripts/repro.py"]
 SMALL_LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REMOVE = object()
 
@@ -34,10 +36,6 @@ def set_params(folder, changes):
 def tiny_project(folder, encoder):
     """A copy in the demo profile, with one tiny model for every encoder."""
     copy_project(folder, "demo")
-    # DVC rewrites its lock after every stage, and these lists, which test_graph.py checks, are
-    # most of that.
-    graph = (folder / "dvc.yaml").read_text()
-    (folder / "dvc.yaml").write_text(re.sub(r" +- src/polarlens/(?!stages).*\.py\n", "", graph))
     recipes = [
         f"training.{name}" for name in ("study", "eng_encoder", "hau_encoder", "hau_unaugmented")
     ]
@@ -68,10 +66,13 @@ def polarlens(*arguments):
 
 
 def commit(folder):
-    for key, value in {"name": "test", "email": "test@example.invalid"}.items():
-        run(folder, "git", "config", f"user.{key}", value)
-    run(folder, "git", "add", "--all")
-    run(folder, "git", "commit", "--quiet", "--no-gpg-sign", "--message", "Run")
+    demo.commit(folder, "Run")
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new))
 
 
 def stages_run(output):

@@ -2,18 +2,16 @@ from collections import Counter
 
 import pytest
 
-from polarlens.synthetic.counterfactuals import Counterfactuals
-from polarlens.synthetic.synthesis import Synthesizer
-from polarlens.synthetic.imported import released_posts
-from polarlens.synthetic.screening import Rule
-from polarlens.synthetic.screening import Screen
-from polarlens.synthetic.settings import Synthesis
 from polarlens.corpus.labels import TYPES
-from polarlens.files import read_table
-from polarlens.corpus.lexicon import build_lexicon
+from polarlens.corpus.lexicon import build_lexicon, contains
 from polarlens.corpus.settings import Lexicon
-from polarlens.corpus.lexicon import contains
+from polarlens.files import read_table
+from polarlens.synthetic.counterfactuals import Counterfactuals
+from polarlens.synthetic.imported import released_posts
 from polarlens.synthetic.llm.request import Sampling
+from polarlens.synthetic.screening import Rule, Screen
+from polarlens.synthetic.settings import Synthesis
+from polarlens.synthetic.synthesis import Synthesizer
 
 SAMPLING = Sampling(temperature=0.8, top_p=0.9, max_new_tokens=128)
 SWAP, KEEP = Rule("deep state", keep=False), Rule("deep state", keep=True)
@@ -53,7 +51,7 @@ def counterfactuals(sample):
 
 
 def test_each_source_gets_three_swaps_and_three_neutral_posts(counterfactuals, sample):
-    drafts = counterfactuals.contrasts(5)
+    drafts = counterfactuals.rewrites(5)
     kinds = Counter((draft.labels["polarization"], draft.rule.keep) for draft in drafts)
     assert kinds == {(1, False): 15, (0, True): 15}
     assert len({draft.request for draft in drafts}) == 30
@@ -64,7 +62,7 @@ def test_each_source_gets_three_swaps_and_three_neutral_posts(counterfactuals, s
 
 
 def test_a_larger_cap_extends_a_smaller_one(counterfactuals):
-    assert counterfactuals.contrasts(20)[:60] == counterfactuals.contrasts(10)
+    assert counterfactuals.rewrites(20)[:60] == counterfactuals.rewrites(10)
 
 
 def test_a_swap_keeps_its_sources_labels(counterfactuals, sample):

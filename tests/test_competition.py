@@ -5,8 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from polarlens.cli import app
-from polarlens.corpus.labels import SUBTASKS
-from polarlens.corpus.labels import TYPES
+from polarlens.corpus.labels import SUBTASKS, TYPES
 from polarlens.errors import PolarlensError
 from polarlens.files import read_table
 from project import PROJECT, run

@@ -3,15 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polarlens.corpus.labelled import parse_labelled_csv
-from polarlens.corpus.text import normalize
-from polarlens.corpus.labelled import own_corpus
+from polarlens.corpus.labelled import own_corpus, parse_labelled_csv
 from polarlens.corpus.settings import Split
 from polarlens.corpus.split import split_posts
+from polarlens.corpus.text import bare, normalize
 from polarlens.errors import PolarlensError
-from polarlens.files import read_table
-from polarlens.files import write_table
-from polarlens.stages import split
+from polarlens.files import read_table, write_table
+from polarlens.pipeline.stages import corpus
 
 
 @pytest.mark.parametrize(
@@ -62,6 +60,7 @@ def test_a_table_keeps_texts_that_look_like_other_things(tmp_path):
         "Text;Polarization\nNé, ici;TRUE\n;\n\nNA;FALSE",
         "My posts\n\nid\t polarization \tTEXT\n1\tyes\tNé, ici\n2\tNo\tNA\n",
         'text,polarization,,\n"Né, ici",1.0,,\nNA,0.0,,\n',
+        'text,polarization,note\n"Né, ici",y\nNA,n\n',
     ],
 )
 def test_a_csv_reads_the_same_however_it_was_saved(saved):
@@ -72,12 +71,13 @@ def test_a_csv_reads_the_same_however_it_was_saved(saved):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "no header"),
+        (b"", "no posts"),
+        (b"post,polarization\na,1\n", "no header"),
         (b"text,polarization\n", "no posts"),
         (b"text,label\na,1\n", "no polarization column"),
         (b"text,polarization\na,1\nb,maybe\n", "line 3: polarization is 'maybe'"),
         (b"text,polarization\na,\n", "line 2"),
-        (b"polarization,text\n1,a, b\n", "line 2: more cells"),
+        (b"polarization,text\n1,a, b\n", "line 2 has 3 cells"),
         (b'polarization,text\n1,"cut off', "line 2"),
         (b"text,Text,polarization\na,b,1\n", "two columns"),
         ("text,polarization\né,1\n".encode("cp1252"), "UTF-8"),
@@ -91,19 +91,24 @@ def test_a_bad_csv_names_the_cause(content, cause):
 def test_an_own_corpus_is_split_with_each_post_once(tmp_path, sample):
     typed = sample.drop(columns="id").astype(str)
     typed.loc[sample["polarization"] == 0, "political":] = ""
-    write_table(pd.concat([typed, typed.head(9)]), tmp_path / "mine.csv")
+    write_table(
+        pd.concat([typed, typed.head(9).assign(text="@bob " + typed["text"].head(9))]),
+        tmp_path / "mine.csv",
+    )
     parts = own_corpus(tmp_path / "mine.csv")
     assert [len(part) for part in parts.values()] == [128, 0, 32]
     together = pd.concat(parts.values()).sort_index()
-    assert together.drop(columns="id").equals(sample.drop(columns="id"))
+    expected = sample.assign(text=sample["text"].map(bare))
+    assert together.drop(columns="id").equals(expected.drop(columns="id"))
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda t: t.head(30), "needs 25 different posts of each class"),
-        (lambda t: t.assign(text="same"), "the same text has other labels"),
-        (lambda t: t.assign(text=" "), "line 2: the text is empty"),
+        (lambda t: t.head(30), "needs 25 different posts with it"),
+        (lambda t: t.assign(text="same"), "polarization has 0 and 0"),
+        (lambda t: t.assign(text=" "), "polarization has 0 and 0"),
+        (lambda t: t.assign(other=""), "other is blank or given both ways"),
         (lambda t: t.assign(other=1), "not polarized cannot be other"),
         (lambda t: t.drop(columns="polarization"), "no polarization column"),
     ],
@@ -118,6 +123,6 @@ def test_an_empty_post_keeps_its_row_and_test_labels_stay_out_of_the_split(works
     posts = sample.assign(text=["", " \n", *sample["text"][2:]], canary="x")
     for part in ("train", "dev", "test"):
         write_table(posts, f"data/raw/ita/{part}.csv")
-    split.main("ita")
+    corpus.split("ita")
     texts = read_table("data/split/ita/official_texts.csv")
     assert list(texts) == ["id", "text"] and texts["text"].count() == 2 * len(sample)

@@ -13,28 +13,19 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
 import tiny_models
-from polarlens.transformer.classifier import save_classifier
-from polarlens.corpus.labels import LABELS
-from polarlens.corpus.labels import MANIFESTATIONS
-from polarlens.corpus.labels import TYPES
-from polarlens.detector.assemble import assemble
-from polarlens.detector.assemble import fit_blend
-from polarlens.evaluation.thresholds import expected_f1_thresholds
-from polarlens.detector.training import train_encoder
-from polarlens.detector.model import Detector
-from polarlens.detector.assemble import fit_ngrams
-from polarlens.detector.ngrams import FEATURES
-from polarlens.detector.ngrams import count_ngrams
-from polarlens.detector.ngrams import tf_idf
-from polarlens.detector.objective import importance
-from polarlens.detector.objective import known_labels
-from polarlens.detector.objective import label_rates
-from polarlens.errors import PolarlensError
-from polarlens.evaluation.thresholds import decide
-from polarlens.evaluation.metrics import macro_f1
-from polarlens.transformer.inference.predictor import Predictor
+from polarlens.corpus.labels import LABELS, MANIFESTATIONS, TYPES
 from polarlens.corpus.settings import Lexicon
 from polarlens.corpus.text import words
+from polarlens.detector.assemble import assemble, fit_blend, fit_ngrams
+from polarlens.detector.model import Detector
+from polarlens.detector.ngrams import FEATURES, count_ngrams, tf_idf
+from polarlens.detector.objective import importance, known_labels, label_rates
+from polarlens.detector.settings import Plan
+from polarlens.detector.training import train_encoder
+from polarlens.errors import PolarlensError
+from polarlens.evaluation.metrics import macro_f1
+from polarlens.evaluation.thresholds import decide, expected_f1_thresholds
+from polarlens.transformer.classifier import save_classifier
 from polarlens.transformer.training.settings import Tuning
 from project import run
 
@@ -51,13 +42,11 @@ TUNING = {
 
 
 def build(model, posts, labels, folder):
-    train, held_out = (
-        posts.drop(posts.index[::4]).assign(weight=1.0, model_written=False),
-        posts.iloc[::4],
-    )
-    save_classifier(train_encoder(train, labels, Tuning(model=model, **TUNING), 0)[0], folder)
-    encoder, lexicon = Predictor(folder), Lexicon(threshold=0.75, min_count=4)
-    return assemble("eng", {"tiny": encoder}, encoder, train, held_out, True, lexicon)
+    train = posts.drop(posts.index[::4]).assign(weight=1.0, model_written=False)
+    tuning, lexicon = Tuning(model=model, **TUNING), Lexicon(threshold=0.75, min_count=4)
+    plan = Plan(encoders={"tiny": tuning}, seeds=[0], remedy="none", lowercase=True)
+    save_classifier(train_encoder(train, labels, tuning, 0)[0], folder / "tiny-0")
+    return assemble("eng", plan, folder, folder / "tiny-0", train, posts.iloc[::4], lexicon)
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +67,7 @@ def test_flagging_every_post_is_a_failure_even_where_the_types_vary(
     tiny_encoder, sample, monkeypatch, tmp_path
 ):
     monkeypatch.setattr(
-        "polarlens.detector.assemble.choose_thresholds",
+        "polarlens.detector.assemble.expected_f1_thresholds",
         lambda probabilities: probabilities.median().to_dict() | {"polarization": 0.0},
     )
     with pytest.raises(PolarlensError, match="the eng detector has failed"):
@@ -96,7 +85,7 @@ def test_it_normalizes_and_takes_any_text(detector):
 def test_letter_case_does_not_move_a_score(tiny_llama, sample, tmp_path):
     build(tiny_llama, sample, ["polarization"], tmp_path / "encoder").save(tmp_path)
     detector, texts = Detector.load(tmp_path), ["They Ruin Everything", "they ruin everything"]
-    assert len(np.unique(detector.encoders["tiny"].logits(texts))) == 2
+    assert len(np.unique(detector.encoders["tiny-0"].logits(texts))) == 2
     assert detector.predict(texts[0]).equals(detector.predict(texts[1]))
 
 
@@ -145,6 +134,9 @@ def test_another_folder_is_refused(tmp_path):
     (tmp_path / "detector.json").write_text('{"format_version": 99}')
     with pytest.raises(PolarlensError, match="newer polarlens"):
         Detector.load(tmp_path)
+    (tmp_path / "detector.json").write_text('{"format_version": 1}')
+    with pytest.raises(PolarlensError, match="train it again"):
+        Detector.load(tmp_path)
 
 
 def test_only_polarized_posts_teach_the_other_labels_and_a_missing_one_is_no_zero():
@@ -181,7 +173,7 @@ def test_the_ngrams_are_those_that_stored_models_have(texts):
         assert abs(ours[:, at * FEATURES : (at + 1) * FEATURES] - theirs).max() < 1e-6
 
 
-def test_the_blend_calibrates_and_ignores_a_member_that_knows_nothing():
+def test_the_blend_calibrates_and_ignores_a_component_that_knows_nothing():
     random = np.random.default_rng(0)
     true = random.normal([0, -1], 2, (4000, 2))
     polarized, political = (random.logistic(size=true.shape) < true).T.astype(int)

@@ -7,8 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from polarlens.corpus import download
-from polarlens.corpus import polar
-from polarlens.corpus.download import Publication
+from polarlens.corpus.download import POLAR, Publication, polar_languages
 from polarlens.errors import PolarlensError
 
 CONTENT = b"id,text\n1,hello\n" * 100

@@ -3,15 +3,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, precision_recall_fscore_support
 
-from polarlens.evaluation.ensemble import soft_vote
-from polarlens.evaluation.ensemble import validation_weights
+from polarlens.corpus.labels import TYPES
 from polarlens.errors import PolarlensError
-from polarlens.evaluation.thresholds import decide
-from polarlens.evaluation.metrics import macro_f1
-from polarlens.evaluation.metrics import score_subtasks
-from polarlens.evaluation.thresholds import best_threshold
+from polarlens.evaluation.ensemble import soft_vote, validation_weights
+from polarlens.evaluation.metrics import macro_f1, score_subtasks
+from polarlens.evaluation.thresholds import best_threshold, decide
 from polarlens.files import read_table
 
 PAPERS_WEIGHTS = {
@@ -32,6 +30,15 @@ def test_macro_f1_is_scikit_learns(seed, labels, rate):
     classes = [0, 1] if labels == 1 else None
     expected = f1_score(gold, predicted, labels=classes, average="macro", zero_division=0)
     assert macro_f1(gold, predicted) == pytest.approx(expected)
+
+
+@given(st.integers(0, 1000), st.sampled_from([0.02, 0.5]))
+def test_precision_and_recall_are_scikit_learns(seed, rate):
+    draws = np.random.default_rng(seed).random((2, 30, len(TYPES))) < rate
+    gold, predicted = (pd.DataFrame(draw.astype(int), columns=TYPES) for draw in draws)
+    ours = pd.DataFrame(score_subtasks(gold, predicted, "model")["subtask2"]["labels"])
+    theirs = precision_recall_fscore_support(gold, predicted, zero_division=0)
+    assert ours.to_numpy() == pytest.approx(np.array(theirs), abs=1e-4)
 
 
 def test_scores_join_by_id_and_cover_both_classes_of_subtask_1():

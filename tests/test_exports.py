@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from polarlens.errors import PolarlensError
 from polarlens.readers.dates import parse_date
-from polarlens.readers.posts import PostFile
 from polarlens.readers.formats import zstd
+from polarlens.readers.posts import PostFile
 from polarlens.readers.records import ReadOptions
 
 MARCH_14, MARCH_15 = "2026-03-14T00:00:00Z", "2026-03-15T00:00:00Z"

@@ -1,45 +1,39 @@
-"""dvc.yaml against the code: each stage depends on what it imports and reads, and on no more."""
+"""dvc.yaml against the code and the docs."""
 
 import ast
+import re
 from collections import defaultdict
 from fnmatch import fnmatch
+from itertools import pairwise
 
+import networkx
 import pytest
 from dvc.repo import Repo
-from ruamel.yaml import YAML
 
-from polarlens.params import flatten
-from polarlens.params import is_within
+from polarlens.pipeline.fingerprints import Source
 from project import PROJECT
 
-SOURCE = PROJECT / "src"
-ENTRY_POINTS = sorted(path.stem for path in SOURCE.glob("polarlens/stages/[a-z]*.py"))
+PACKAGE = PROJECT / "src/polarlens"
+FUNCTIONS = Source(PROJECT / "src").stages()
 
 
 @pytest.fixture(scope="module")
-def stages():
-    by_entry_point = defaultdict(list)
+def graph():
     with Repo(PROJECT) as repo:
-        for stage in repo.index.stages:
-            by_entry_point[stage.cmd.split()[2]].append(stage)
-    assert sorted(by_entry_point) == ENTRY_POINTS
-    return by_entry_point
+        return repo.index.graph
 
 
-def nodes(path):
-    return ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+@pytest.fixture(scope="module")
+def stages(graph):
+    by_function = defaultdict(list)
+    for stage in graph:
+        by_function[stage.cmd.split()[2]].append(stage)
+    assert sorted(by_function) == sorted(FUNCTIONS)
+    return by_function
 
 
-def with_imports(path, found):
-    found.add(path)
-    for node in nodes(path):
-        names = [alias.name for alias in getattr(node, "names", []) if hasattr(alias, "name")]
-        if isinstance(node, ast.ImportFrom):
-            names = [node.module, *(f"{node.module}.{name}" for name in names)]
-        for module in (SOURCE / f"{name.replace('.', '/')}.py" for name in names):
-            if module.exists() and module not in found:
-                with_imports(module, found)
-    return found
+def group(stage):
+    return stage.name.partition("@")[0]
 
 
 def key_patterns(node):
@@ -50,50 +44,77 @@ def key_patterns(node):
 
 
 def parameters_of(stage):
-    return {key for dep in stage.params for key in dep.params or ["(all)"]}
+    files = [dep for dep in stage.deps if dep.def_path in ("params.yaml", "resolved.json")]
+    return {key for dep in files for key in getattr(dep, "params", None) or ["(all)"]}
 
 
-@pytest.mark.parametrize("name", ENTRY_POINTS)
-def test_a_stage_depends_on_the_source_files_it_imports(stages, name):
-    files = with_imports(SOURCE / f"polarlens/stages/{name}.py", set())
-    files = with_imports(SOURCE / "stage.py", files)
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_stages_one_code_dependency_is_its_fingerprint(stages, name):
     for stage in stages[name]:
-        declared = {dep.def_path for dep in stage.deps if dep.def_path.endswith(".py")}
-        assert declared == {path.relative_to(PROJECT).as_posix() for path in files}
+        code = [d.def_path for d in stage.deps if d.def_path.startswith(("src", "fingerprints"))]
+        assert code == ["src" if stage.name == "check" else f"fingerprints/{name}"]
 
 
-def test_package_files_hide_no_code():
-    assert {path.read_text() for path in SOURCE.rglob("__init__.py")} == {""}
+def test_the_run_cache_can_restore_every_stage_that_is_not_cheap(graph):
+    in_git = {group(s) for s in graph if any(out.persist or not out.use_cache for out in s.outs)}
+    cheap = {"check", "select", "thresholds", "vote", "report"}
+    assert {name for name in in_git if not name.startswith("evaluate")} == cheap
 
 
-def test_every_prompt_and_table_in_the_source_is_a_dependency(stages):
-    declared = {d.def_path for group in stages.values() for stage in group for d in stage.deps}
-    files = [path for path in (SOURCE / "polarlens").rglob("*.*") if path.stat().st_size]
-    resources = {p.relative_to(PROJECT).as_posix() for p in files if ".py" not in p.suffix}
-    assert resources - declared == {"src/polarlens/standalone/defaults.yaml"}
-
-
-@pytest.mark.parametrize("name", ENTRY_POINTS)
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_stage_depends_on_the_parameters_it_reads(stages, name):
+    module, function = name.split(".")
+    body = ast.parse((PACKAGE / f"pipeline/stages/{module}.py").read_bytes()).body
     read = set()
-    for node in nodes(SOURCE / f"polarlens/stages/{name}.py"):
-        function = ast.unparse(node.func) if isinstance(node, ast.Call) else None
-        if function == "params.read":
+    for node in ast.walk(next(node for node in body if getattr(node, "name", "") == function)):
+        called = ast.unparse(node.func) if isinstance(node, ast.Call) else None
+        if called == "params.read":
             read |= key_patterns(node.args[0])
-        elif function == "params.resolved":
+        elif called == "params.resolved":
             read.add("(all)")
     declared = {key for stage in stages[name] for key in parameters_of(stage)}
-    declared = {key for key in declared if not is_within(key, "profiles")}
     assert not [key for key in declared if not any(fnmatch(key, pattern) for pattern in read)]
     assert not [pattern for pattern in read if not any(fnmatch(key, pattern) for key in declared)]
 
 
-def test_a_stage_watches_the_profiles_values_for_its_parameters(stages):
-    written = YAML(typ="safe").load(PROJECT / "params.yaml")
-    prefix = f"profiles.{written['profile']}."
-    from_profiles = {key for profile in written["profiles"].values() for key in flatten(profile)}
-    for stage in (stage for group in stages.values() for stage in group):
-        keys = parameters_of(stage)
-        for value in from_profiles:
-            if any(is_within(value, key) for key in keys):
-                assert any(is_within(prefix + value, key) for key in keys), (stage.name, value)
+def test_a_models_score_needs_no_other_model(graph):
+    for stage in graph:
+        if group(stage) in ("evaluate_study", "evaluate_member", "evaluate_detector"):
+            upstream = networkx.descendants(graph, stage)
+            trained = [s.name for s in upstream if group(s) in ("study", "member", "encoders")]
+            assert [name.partition("@")[2] for name in trained] == [stage.name.partition("@")[2]]
+
+
+def test_the_docs_draw_the_graph(graph):
+    edges = {(group(upstream), group(stage)) for stage, upstream in graph.edges}
+    page = (PROJECT / "docs/pipeline.md").read_text("utf-8")
+    chains = re.search(r"(?s)```mermaid\nflowchart \w+\n(.*?)```", page)[1].splitlines()
+    drawn = {edge for chain in chains for edge in pairwise(chain.strip().split(" --> "))}
+    assert drawn == set(networkx.transitive_reduction(networkx.DiGraph(edges)).edges)
+
+
+def test_the_map_of_the_source_names_every_module():
+    page = (PROJECT / "docs/source.md").read_text("utf-8")
+    rows = dict(re.findall(r"(?m)^\| `([\w/]+)/` \|.*\| (.*) \|$", page))
+    folders = {path.parent for path in PACKAGE.rglob("*.py")}
+    assert {folder: set(re.findall(r"`(\w+)`", row)) for folder, row in rows.items()} == {
+        folder.relative_to(PACKAGE.parent).as_posix().removeprefix("polarlens/"): {
+            path.stem for path in folder.glob("[a-z]*.py")
+        }
+        for folder in folders
+    }
+
+
+def test_only_one_module_knows_the_pipelines_paths():
+    starts_a_path = re.compile(
+        r"(?<!load\()[\"'](data|models|metrics|reports|fingerprints|\.cache)/"
+    )
+    files = [
+        path for path in PACKAGE.rglob("*.py") if starts_a_path.search(path.read_text("utf-8"))
+    ]
+    assert files == [PACKAGE / "paths.py"]
+
+
+def test_no_code_hides_from_the_fingerprints_in_a_package_file():
+    for path in set(PACKAGE.rglob("__init__.py")) - {PACKAGE / "cli/__init__.py"}:
+        assert len((tree := ast.parse(path.read_bytes())).body) == 1 and ast.get_docstring(tree)

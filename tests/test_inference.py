@@ -1,5 +1,9 @@
 """The quick ways to score, against transformers' own; and the student."""
 
+import json
+import platform
+import shutil
+import sys
 from random import Random
 
 import numpy as np
@@ -11,20 +15,16 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 
 import tiny_models
-from polarlens.transformer.classifier import load_classifier
-from polarlens.transformer.classifier import save_classifier
-from polarlens.transformer.classifier import Classifier
-from polarlens.detector.settings import Plan
-from polarlens.detector.settings import Student
-from polarlens.detector.training import TEMPERATURE
-from polarlens.detector.training import distil
-from polarlens.detector.training import remixes
-from polarlens.files import read_json
-from polarlens.transformer.inference.predictor import Predictor
-from polarlens.transformer.inference.graph import Graph
-from polarlens.transformer.inference.bert import In8Bits
-from polarlens.transformer.inference.in_torch import InTorch
+from polarlens.detector.settings import Plan, Student
 from polarlens.detector.standalone import Defaults
+from polarlens.detector.training import TEMPERATURE, distil, remixes, train_encoder
+from polarlens.files import read_json, read_table
+from polarlens.transformer.classifier import Classifier, load_classifier, save_classifier
+from polarlens.transformer.inference.bert import In8Bits
+from polarlens.transformer.inference.graph import Graph
+from polarlens.transformer.inference.in_torch import InTorch
+from polarlens.transformer.inference.predictor import Predictor
+from project import PROJECT, run
 
 LABELS = ["a", "b", "c"]
 
@@ -70,7 +70,8 @@ def test_it_scores_as_transformers_does_whatever_the_neighbours(
     texts = [" ".join(w for w in model.tokenizer.tokenize(t) if w != "[UNK]") for t in texts]
     expected, quick = model.predict_logits(texts, 1).numpy(), backend(tmp_path)
     together = quick.logits(texts)
-    assert np.abs(together - expected).max() < 0.5 * expected.std(axis=0).mean()
+    error, spread = np.abs(together - expected), expected.std(axis=0).mean()
+    assert error.mean() < 0.1 * spread and error.max() < 0.35 * spread
     assert np.vstack([quick.logits([t]) for t in texts]) == pytest.approx(together, abs=1e-5)
     assert quick.overflows(texts[-1]) and not quick.overflows(texts[0])
 
@@ -96,6 +97,49 @@ def test_a_huge_value_does_not_use_up_the_8_bits():
     assert (product - states @ weight.T).std() < 1.5
 
 
+# Prints a product of the largest 8-bit values, whose true value is 64, and a model's logits.
+IN_8_BITS = """
+import json, sys
+from pathlib import Path
+import numpy as np
+from polarlens.transformer.inference.bert import In8Bits
+from polarlens.transformer.inference.graph import Graph
+
+spike = np.zeros((1, 64), np.float32)
+spike[0, ::32] = 32**0.5  # the rotation turns it into ones
+graph = Graph("states")
+(product,) = graph.session(graph.product("states", spike)).run(None, {"states": spike})
+folder, texts = Path(sys.argv[1]), sys.argv[2:]
+model = In8Bits(folder, json.loads((folder / "config.json").read_text()), 128)
+print(json.dumps([product.item(), model.logits(texts).tolist()]))
+"""
+
+
+@pytest.fixture(scope="module")
+def fine_tuned(tmp_path_factory, sample):
+    """A real pretrained encoder, fine-tuned, with some posts and their logits in fp32."""
+    tuning = Defaults.load().detector.encoders["english_small"].model_copy(update={"batch_size": 8})
+    encoder, _ = train_encoder(sample.assign(weight=1.0), ["polarization"], tuning, 0)
+    save_classifier(encoder, folder := tmp_path_factory.mktemp("fine_tuned"))
+    encoder.model.float()
+    texts = read_table(PROJECT / "data/sample/test/eng.csv")["text"].head(12).tolist()
+    return folder, texts, encoder.predict_logits(texts).numpy()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "emulator", [[], ["qemu-x86_64", "-cpu", "Haswell"]], ids=["native", "avx2"]
+)
+def test_8_bits_keep_a_real_encoders_scores_with_or_without_vnni(fine_tuned, tmp_path, emulator):
+    if emulator and not (platform.machine() == "x86_64" and shutil.which(emulator[0])):
+        pytest.skip("needs QEMU's user-mode emulator")
+    folder, texts, exact = fine_tuned
+    output = run(tmp_path, *emulator, sys.executable, "-c", IN_8_BITS, folder, *texts)
+    product, logits = json.loads(output.splitlines()[-1])
+    assert product == pytest.approx(64, abs=0.01)
+    assert exact.std() > 1 and np.abs(logits - exact).max() < 0.007 * exact.std()
+
+
 def test_an_unusual_activation_is_left_to_transformers(tmp_path, tiny_encoder, texts):
     saved(tmp_path, tiny_encoder, "bert", hidden_act="tanh")
     assert np.array_equal(Predictor(tmp_path).logits(texts), InTorch(tmp_path).logits(texts))
@@ -103,10 +147,11 @@ def test_an_unusual_activation_is_left_to_transformers(tmp_path, tiny_encoder, t
 
 def test_a_shallower_student_learns_its_teachers_scores(tmp_path, detector_folder, sample):
     tuning = Defaults.load().detector.encoders["english"].model_copy(update={"learning_rate": 1e-3})
-    plan = Plan(encoders={"deep": tuning}, seeds=[0], remedy="none", lowercase=False)
-    teacher, texts = Predictor(detector_folder / "encoders/english-42"), sample["text"].tolist()
+    plan = Plan(encoders={"english": tuning}, seeds=[42], remedy="none", lowercase=False)
+    teachers, texts = detector_folder / "encoders", sample["text"].tolist()
+    teacher = Predictor(teachers / "english-42")
     settings = Student(layers=1, epochs=4, remixes=600)
-    save_classifier(distil({"deep-0": teacher}, texts[20:], plan, settings), tmp_path / "student")
+    save_classifier(distil(teachers, texts[20:], plan, settings), tmp_path / "student")
     assert len(load_classifier(tmp_path / "student").body.encoder.layer) == 1
     taught, learnt = teacher.logits(texts[:20]), Predictor(tmp_path / "student").logits(texts[:20])
     # Polarization; the other labels are taught only where it is likely.

@@ -8,23 +8,25 @@ import pytest
 from asking import llm_of
 from fake_server import completion, serving
 from polarlens.errors import PolarlensError
-from polarlens.judging import classifier
-from polarlens.judging import rubric
-from polarlens.judging import yes_no
-from polarlens.synthetic.selection import funnel
-from polarlens.synthetic.selection import select_posts
-from polarlens.synthetic.settings import Audit
-from polarlens.synthetic.judges import label_probability
+from polarlens.synthetic.judges import (
+    judge_by_classifier,
+    judge_by_rubric,
+    judge_by_yes_no,
+    label_probability,
+    parse_score,
+)
 from polarlens.synthetic.llm.request import Reply
+from polarlens.synthetic.selection import funnel, select_posts
+from polarlens.synthetic.settings import Audit
 
 AUDIT = Audit(posts=40, min_auc=0.7, seed=42)
 
 
 def test_the_classifier_judge_prefers_right_labels_to_wrong_ones(sample):
     posts, real = sample.iloc[::5], sample.drop(sample.index[::5])
-    right = classifier.judge_posts(posts, real, AUDIT)
+    right = judge_by_classifier(posts, real, AUDIT)
     flipped = posts.assign(polarization=1 - posts["polarization"])
-    wrong = classifier.judge_posts(flipped, real, AUDIT)
+    wrong = judge_by_classifier(flipped, real, AUDIT)
     assert right.auc > 0.8 and right.scores.mean() > 0.7
     assert right.scores + wrong.scores == pytest.approx(1)
 
@@ -32,20 +34,18 @@ def test_the_classifier_judge_prefers_right_labels_to_wrong_ones(sample):
 def test_a_classifier_that_could_learn_nothing_is_refused(sample):
     noise = sample.assign(polarization=np.random.default_rng(0).integers(0, 2, len(sample)))
     with pytest.raises(PolarlensError, match="too near chance"):
-        classifier.judge_posts(sample, noise, AUDIT)
+        judge_by_classifier(sample, noise, AUDIT)
 
 
 def test_an_llm_that_knows_nothing_is_refused(workspace, tiny_llama, sample):
     with llm_of(tiny_llama) as llm:
         with pytest.raises(PolarlensError, match="too near chance: its AUC on 40 real posts"):
-            yes_no.judge_posts(sample, sample, AUDIT.model_copy(update={"min_auc": 0.8}), llm)
+            judge_by_yes_no(sample, sample, AUDIT.model_copy(update={"min_auc": 0.8}), llm)
         with pytest.raises(PolarlensError, match="40 of 40 requests unanswered"):
-            rubric.judge_posts(sample, sample, AUDIT, llm, 0.3)
+            judge_by_rubric(sample, sample, AUDIT, llm, 0.3)
 
 
-@pytest.mark.parametrize(
-    "judge", [partial(rubric.judge_posts, temperature=0.3), yes_no.judge_posts]
-)
+@pytest.mark.parametrize("judge", [partial(judge_by_rubric, temperature=0.3), judge_by_yes_no])
 def test_a_post_that_the_judge_will_not_look_at_stays_unscored(workspace, sample, judge):
     polarized = sample.loc[sample["polarization"] == 1, "text"].tolist()
 
@@ -65,9 +65,9 @@ def test_a_post_that_the_judge_will_not_look_at_stays_unscored(workspace, sample
 
 def test_only_a_whole_score_in_range_is_read():
     good = ['{"score": 0.85}', "0.85", '```json {"score":.85}```']
-    assert [rubric.parse_score(Reply(text)) for text in good] == [0.85] * 3
+    assert [parse_score(Reply(text)) for text in good] == [0.85] * 3
     bad = [Reply("85"), Reply("-0.5"), Reply("1. Relevance"), Reply(""), Reply("0.8", cut_off=True)]
-    assert all(isnan(rubric.parse_score(reply)) for reply in bad)
+    assert all(isnan(parse_score(reply)) for reply in bad)
 
 
 def test_calibration_removes_a_judges_bias_and_overconfidence():

@@ -6,12 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polarlens.files import read_table
-from polarlens.corpus.lexicon import mask_terms
-from polarlens.corpus.lexicon import build_lexicon
+from polarlens.corpus.lexicon import build_lexicon, find_terms, mask_terms
 from polarlens.corpus.settings import Lexicon
-from polarlens.corpus.lexicon import find_terms
 from polarlens.corpus.text import words
+from polarlens.files import read_table
 
 TERMS = {"left", "radical left", "woke"}
 

@@ -14,19 +14,12 @@ import gguf_model
 from asking import ask, llm_of, writing
 from polarlens import params
 from polarlens.errors import PolarlensError
-from polarlens.files import read_json
-from polarlens.files import read_table
-from polarlens.files import write_table
+from polarlens.files import read_json, read_table, write_table
+from polarlens.pipeline.stages import synthetic
 from polarlens.synthetic.judges import parse_score
 from polarlens.synthetic.llm.launcher import launched
-from polarlens.synthetic.llm.request import Message
-from polarlens.synthetic.llm.request import Question
-from polarlens.synthetic.llm.request import Rating
-from polarlens.synthetic.llm.request import Sampling
+from polarlens.synthetic.llm.request import Message, Question, Rating, Sampling
 from polarlens.synthetic.llm.settings import Server
-from polarlens.stages import select
-from polarlens.stages import synthesize
-from polarlens.stages.judge import main as judge
 from project import PROJECT, SMALL_LLM, set_params
 
 pytestmark = [
@@ -81,10 +74,10 @@ def test_stages_generate_and_judge_through_it(gguf, server, workspace, sample):
     set_params(workspace, {f"synthesize.eng.{key}": value for key, value in changes.items()})
     set_params(workspace, {"generator.model": gguf, "generator.server": "llamacpp"})
     set_params(workspace, {"judge.eng.kind": "classifier", "judge.threshold": 0.0})
-    synthesize.main("eng")
+    synthetic.synthesize("eng")
     assert not running(gguf)
-    judge("eng", "eng", "eng")
-    select.main("eng")
+    synthetic.judge("eng", "eng", "eng")
+    synthetic.select("eng")
     assert read_table("data/synthetic/eng/kept.csv")["origin"].str.endswith("smol.gguf").all()
     used = read_json("metrics/synthetic/eng.json")["generator_usage"]
     assert used["replies"] == 6 and used["prompt_tokens"] > used["completion_tokens"] > 30
@@ -119,8 +112,8 @@ def test_a_server_that_does_not_start_is_an_error_that_says_why(server):
 HOLD = """
 import sys, time
 from polarlens import params
-from polarlens.llm.launcher import launched
-from polarlens.llm.settings import Server
+from polarlens.synthetic.llm.launcher import launched
+from polarlens.synthetic.llm.settings import Server
 with launched(params.read("llm.servers.llamacpp", Server), sys.argv[1]):
     print("healthy", flush=True)
     time.sleep(600)

@@ -9,20 +9,17 @@ from transformers import AutoModelForCausalLM, TopPLogitsWarper
 
 from asking import SAMPLING, TRANSCRIPT, ask, writing
 from polarlens.errors import PolarlensError
-from polarlens.synthetic.llm.cache import ReplyCache
-from polarlens.synthetic.llm.cache import cache_key
-from polarlens.synthetic.llm.local import LocalModel
-from polarlens.synthetic.llm.local import nucleus
+from polarlens.synthetic.llm.cache import (
+    ReplyCache,
+    adopt_transcripts,
+    cache_key,
+    read_transcript,
+    write_transcript,
+)
+from polarlens.synthetic.llm.local import LocalModel, nucleus
 from polarlens.synthetic.llm.packed_linear import pack_linear_layers
-from polarlens.synthetic.llm.request import render
-from polarlens.synthetic.llm.request import Message
-from polarlens.synthetic.llm.request import Question
-from polarlens.synthetic.llm.request import Reply
-from polarlens.synthetic.llm.request import Sampling
-from polarlens.synthetic.llm.token_pool import Strand
-from polarlens.synthetic.llm.token_pool import TokenPool
-from polarlens.synthetic.llm.cache import read_transcript
-from polarlens.synthetic.llm.cache import write_transcript
+from polarlens.synthetic.llm.request import Message, Question, Reply, Sampling, render
+from polarlens.synthetic.llm.token_pool import Strand, TokenPool
 from project import SMALL_LLM
 
 
@@ -109,6 +106,7 @@ def test_a_pulled_transcript_wins_over_the_cache_and_fills_it(workspace):
     keys = [cache_key({"model": "a"}, writing(seed=seed)) for seed in (1, 2)]
     ReplyCache(workspace / ".cache/replies.sqlite").add({keys[0]: Reply("mine")})
     write_transcript(dict.fromkeys(keys, Reply("theirs")), TRANSCRIPT)
+    adopt_transcripts([TRANSCRIPT])
     assert ask("a", [writing(seed=1)]) == [Reply("theirs")]
     assert list(read_transcript(TRANSCRIPT)) == keys[:1]
     assert ask("a", [writing(seed=2)]) == [Reply("theirs")]

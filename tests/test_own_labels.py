@@ -2,20 +2,21 @@
 
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from polarlens import params
-from polarlens.transformer.classifier import load_classifier
+from polarlens.corpus.labelled import read_own_labels
 from polarlens.detector.model import Detector
+from polarlens.detector.standalone import Defaults
 from polarlens.errors import PolarlensError
 from polarlens.readers.posts import PostFile
 from polarlens.readers.records import ReadOptions
-from polarlens.detector.standalone import Defaults
-from polarlens.corpus.labelled import clean_labelled
-from project import polarlens
+from polarlens.transformer.classifier import load_classifier
+from project import PROJECT, polarlens, run
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -31,14 +32,18 @@ def own(sample):
 
 def read(posts, labels=()):
     posts.to_csv("own.csv", index=False)
-    return clean_labelled(PostFile(Path("own.csv"), ReadOptions()), list(labels))
+    return read_own_labels(PostFile(Path("own.csv"), ReadOptions()), list(labels))
 
 
-def test_its_settings_are_those_of_the_small_profile():
-    resolved = params.resolved()
-    assert Defaults.load() == Defaults.model_validate(
-        {k: resolved[k] for k in Defaults.model_fields}
-    )
+@pytest.mark.slow
+def test_a_wheel_carries_the_settings_of_the_small_profile(workspace):
+    pip = [sys.executable, "-m", "pip"]
+    run(workspace, *pip, "install", "--no-deps", "--quiet", "--target", "installed", PROJECT)
+    expected = {key: params.resolved()[key] for key in Defaults.model_fields}
+    (workspace / "params.yaml").unlink()
+    show = "import polarlens.detector.standalone as s; print(s.__file__, repr(s.Defaults.load()))"
+    output = run(workspace / "installed", sys.executable, "-c", show)
+    assert output.endswith(f"{Defaults.model_validate(expected)!r}\n") and "installed" in output
 
 
 def test_labels_of_any_name_are_learnt_each_on_its_own(own, tiny_encoder, capsys):

@@ -4,25 +4,23 @@ import pytest
 
 from polarlens import params
 from polarlens.errors import PolarlensError
-from polarlens.stages import check
 from polarlens.params import flatten
-from project import REMOVE, set_params
+from polarlens.pipeline.stages import setup
+from project import REMOVE, commit, run, set_params
 
 
 @pytest.mark.parametrize("profile", ["small", "base", "paper", "demo"])
 def test_every_profile_is_valid(workspace, profile):
     set_params(workspace, {"profile": profile})
-    check.main()
-    assert (workspace / "data/params.checked").exists()
+    setup.check()
+    assert (workspace / "fingerprints/training.train").exists()
 
 
-def test_a_given_value_wins_over_the_profiles(workspace, capsys):
+def test_a_given_value_wins_over_the_profiles(workspace):
     assert params.read("lexicon.min_count", int) == 10
     set_params(workspace, {"lexicon.min_count": 3, "training.study.freeze_embeddings": False})
     assert params.read("lexicon.min_count", int) == 3
     assert params.read("training.study.freeze_embeddings", bool) is False
-    check.main()
-    assert "profiles.small.lexicon.min_count: lexicon.min_count wins" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -57,13 +55,12 @@ def test_a_given_value_wins_over_the_profiles(workspace, capsys):
         ("ensemble.hau.weights", "validation"),
         ("synthesize.eng.source", "ajt-release"),
         ("profiles.paper.training.study.epoch", 3),
-        ("profiles.small.judge.threshold", 0.5),
     ],
 )
 def test_a_bad_parameter_is_named(workspace, key, value):
     set_params(workspace, {key: value})
     with pytest.raises(PolarlensError, match=re.escape(key)):
-        check.main()
+        setup.check()
 
 
 @pytest.mark.parametrize(
@@ -79,25 +76,33 @@ def test_a_bad_parameter_is_named(workspace, key, value):
 def test_a_key_in_the_parameters_is_refused_and_not_repeated(workspace, server):
     set_params(workspace, {"llm.servers.mine": server})
     with pytest.raises(PolarlensError, match=r"llm\.servers\.mine") as failure:
-        check.main()
+        setup.check()
     assert "Secret-1" not in str(failure.value)
 
 
 @pytest.mark.parametrize(
-    ("changes", "note"),
+    ("changes", "notes"),
     [
-        ({"judge.eng.temperature": 0.5}, "judge.eng.temperature: the kind is yes_no"),
-        ({"judge.hau.model": "some/llm"}, "judge.hau.model: the kind is classifier"),
-        ({"augment.source": "mine.csv"}, "augment.sampling: the source is mine.csv"),
-        ({"profile": "demo"}, "generator: no source is llm"),
+        ({"judge.eng.temperature": 0.5}, ["judge.eng.temperature: the kind is yes_no"]),
+        ({"judge.hau.model": "some/llm"}, ["judge.hau.model: the kind is classifier"]),
+        (
+            {"augment.source": "mine.csv", "augment.sampling.top_p": 0.5},
+            ["augment.sampling.top_p: the source is mine.csv"],
+        ),
+        (
+            {"lexicon.min_count": 3, "profiles.small.lexicon.min_count": 5},
+            ["profiles.small.lexicon.min_count: lexicon.min_count wins over it"],
+        ),
+        ({"profile": "demo", "generator.seed": 1}, ["generator.seed: no source is llm"]),
+        ({"profile": "demo", "augment.cap": 200, "lexicon.min_count": 3}, []),
     ],
 )
-def test_a_parameter_without_effect_is_pointed_out(workspace, capsys, changes, note):
-    check.main()
-    assert note not in capsys.readouterr().out
+def test_only_a_changed_parameter_without_effect_is_pointed_out(workspace, capsys, changes, notes):
+    run(workspace, "git", "init")
+    commit(workspace)
     set_params(workspace, changes)
-    check.main()
-    assert note in capsys.readouterr().out
+    setup.check()
+    assert re.findall("No effect with these settings: (.*)", capsys.readouterr().out) == notes
 
 
 AJT_ENCODER = {

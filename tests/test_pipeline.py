@@ -2,7 +2,9 @@
 
 import json
 import re
+import shlex
 import shutil
+import sys
 from collections import Counter
 from itertools import count, product
 from pathlib import Path
@@ -19,19 +21,21 @@ from benchmark import llm, measure, scoring, training
 from fake_server import serving
 from polarlens import params
 from polarlens.corpus.download import Publication
+from polarlens.corpus.labels import SUBTASKS
 from polarlens.detector.model import Detector
-from polarlens.errors import PolarlensError
-from polarlens.files import read_json
-from polarlens.files import read_table
-from polarlens.files import write_json
-from polarlens.files import write_table
-from polarlens.stages import evaluate
 from polarlens.detector.standalone import Defaults
+from polarlens.errors import PolarlensError
+from polarlens.files import read_json, read_table, write_json, write_table
+from polarlens.pipeline.fingerprints import Source
+from polarlens.pipeline.stages import detector as detector_stages
+from polarlens.pipeline.stages import evaluation, reporting
 from project import (
     PROJECT,
     REMOVE,
+    REPRO,
     SMALL_LLM,
     commit,
+    edit,
     polarlens,
     run,
     set_params,
@@ -43,6 +47,7 @@ from results_page.benchmark import benchmark_section
 pytestmark = pytest.mark.slow
 
 SCORING = {"evaluate", "report", "track"}
+COSTLY = re.compile(r"(counterfactuals|synthesize|judge|study|member|encoders|student|detector)@")
 LEFT_OUT = {
     "eng": ["eng_lora_850", "eng_lora_full", "eng_encoder_300"],
     "hau": ["hau_df2", "hau_df3"],
@@ -67,7 +72,7 @@ def first_run(tmp_path_factory, tiny_encoder, tiny_llama):
         for name in names:
             changes |= {f"members.{name}": REMOVE, f"ensemble.{language}.weights.{name}": REMOVE}
     set_params(folder, changes)
-    run(folder, "dvc", "repro")
+    run(folder, *REPRO, "1")
     commit(folder)
     return folder
 
@@ -78,6 +83,10 @@ def project(first_run):
     run(first_run, "git", "reset", "--hard")
     run(first_run, "git", "clean", "--force", "-d")
     run(first_run, "dvc", "checkout", "--force")
+
+
+def costly(output):
+    return set(filter(COSTLY.match, stages_run(output)))
 
 
 def runs_in(store):
@@ -110,18 +119,87 @@ def test_no_model_trains_on_a_held_out_post_and_git_holds_no_synthetic_one(proje
     )
 
 
-def test_loss_curves_show_in_dvc_plots(project):
-    plots = json.loads(run(project, "dvc", "plots", "show", "--json", "--split"))
-    points = plots["data"]["metrics/curves/plain-subtask1.csv"][0]["anchor_definitions"]
-    assert {p["field"] for p in points["<DVC_METRIC_DATA>"]} == {"train_loss", "validation_loss"}
+def test_dvc_plots_overlays_the_curves_that_one_compares(project):
+    plots = json.loads(run(project, "dvc", "plots", "show", "--json", "--split"))["data"]
+    lines = {
+        name.removeprefix("dvc.yaml::"): {
+            Path(point["filename"]).stem
+            for point in plot["anchor_definitions"]["<DVC_METRIC_DATA>"]
+        }
+        for name, (plot,) in plots.items()
+    }
+    assert lines == {
+        **{s: {f"{data}-{s}" for data in ("plain", "masked", "augmented")} for s in SUBTASKS},
+        "english_members": {"eng_lora_500", "eng_encoder_full"},
+        "hausa_members": {"hau_df1", "hau_original"},
+    }
 
 
-def test_a_larger_cap_writes_only_the_new_posts_and_retrains_one_model(project):
+def test_one_target_gives_one_models_fresh_score_and_a_queue_goes_back_for_nothing(project):
+    """B is queued and run. With B in the workspace, A is queued, and then B again."""
+    target, change = "evaluate_study@plain-subtask2", "-Straining.seed=5"
+    model = {f"{stage}@plain-subtask2" for stage in ("study", "predict_study", "evaluate_study")}
+
+    def queued(name, *changes):
+        run(project, "dvc", "exp", "run", "--queue", "--name", name, *changes, target)
+        run(project, "dvc", "exp", "run", "--run-all")
+        return stages_run(run(project, "dvc", "queue", "logs", name))
+
+    assert queued("there", change) == {"check", *model}
+    assert stages_run(run(project, "dvc", "exp", "run", change, target)) == {"check", target}
+    diff = json.loads(run(project, "dvc", "metrics", "diff", "--json"))
+    assert list(diff) == ["metrics/test/plain-subtask2.json"]
+    assert queued("back", "-Straining.seed=42") == {"check", target}
+
+
+def test_comments_rerun_nothing_and_inference_reporting_and_tracking_retrain_nothing(project):
+    source = project / "src/polarlens"
+    for path in source.rglob("*.py"):
+        path.write_text(f"# A comment\n{path.read_text()}".replace('"""Return', '"""Give'))
+    assert stages_run(run(project, "dvc", "repro")) == {"check"}
+
+    edit(source / "transformer/inference/graph.py", "_BLOCK = 32", "_BLOCK = 16")
+    edit(source / "experiments/charts.py", '"font.size": 9', '"font.size": 8')
+    edit(source / "pipeline/tracking.py", "[:300]", "[:200]")
+    output = run(project, "dvc", "repro", "--force", "--single-item", "detect@eng", check=False)
+    assert "have changed since `check` ran" in output
+    output = run(project, "dvc", "repro")
+    scoring = product(["detector", "detect", "evaluate_detector"], ["eng", "hau"])
+    assert stages_run(output) == {"check", *map("@".join, scoring), *SCORING}
+
+
+@pytest.mark.parametrize(
+    ("stage", "call"),
+    [
+        ("detector.build", lambda: detector_stages.build("eng")),
+        ("detector.gather", lambda: detector_stages.gather("eng")),
+        ("reporting.report", reporting.report),
+    ],
+)
+def test_a_fingerprint_covers_every_function_that_its_stage_calls(
+    project, monkeypatch, stage, call
+):
+    monkeypatch.chdir(project)
+    called = set()
+    sys.setprofile(lambda frame, *_: called.add(frame.f_code))
+    try:
+        call()
+    finally:
+        sys.setprofile(None)
+    units = {(Path(code.co_filename), code.co_qualname.partition(".")[0]) for code in called}
+    ours = {(p, name) for p, name in units if p.is_relative_to(PROJECT / "src") and "<" not in name}
+    assert len(ours) > 15 and ours <= set(Source(PROJECT / "src").reached(stage))
+
+
+def test_a_larger_cap_retrains_one_model_and_going_back_none(project):
     before = read_json(project / "metrics/scores.json")["augmented"]["eng"]["subtask1"]
     output = run(project, "dvc", "exp", "run", "--name", "more", "-S", "augment.cap=4")
     assert "12 new requests, 12 cached" in output
     chain = {f"{stage}@subtask1" for stage in ("counterfactuals", "judge", "select", "augment")}
-    model = {"study@augmented-subtask1", "predict_study@augmented-subtask1"}
+    model = {
+        "study@augmented-subtask1",
+        *(f"{s}_study@augmented-subtask1" for s in ("predict", "evaluate")),
+    }
     rerun = {"check", *chain, *model, "thresholds", *SCORING}
     assert stages_run(output) == rerun
     diff = json.loads(run(project, "dvc", "metrics", "diff", "--json", "--all"))
@@ -130,6 +208,17 @@ def test_a_larger_cap_writes_only_the_new_posts_and_retrains_one_model(project):
     shown = diff["metrics/scores.json"]["augmented.eng.subtask1"]
     assert (shown["old"], shown["new"]) == (before, after)
     assert changed <= {"augmented.eng.subtask1"}
+
+    show = re.search(r"(?m)^dvc exp show .*", (PROJECT / "README.md").read_text())[0]
+    table = run(project, *shlex.split(show, comments=True), "--no-pager").splitlines()
+    assert max(map(len, table)) <= 160
+    (row,) = (line.split() for line in table if "[more]" in line)
+    assert str(after) in row and "4" in row
+
+    # And back, as the README says.
+    run(project, "git", "checkout", "params.yaml")
+    assert not costly(run(project, "dvc", "repro"))
+    assert run(project, "git", "status", "--porcelain") == ""
 
     client, runs = runs_in(project / "mlflow/mlflow.db")
     runs = {r.info.run_name: r for r in runs if r.data.tags.get("dvc.experiment") == "more"}
@@ -150,7 +239,7 @@ def test_a_new_weight_trains_nothing_and_is_logged_where_the_user_says(
 ):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path / 'mine.db'}")
     output = run(project, "dvc", "exp", "run", "-S", "ensemble.eng.weights=validation")
-    assert stages_run(output) == {"check", "vote@eng", *SCORING}
+    assert stages_run(output) == {"check", "vote@eng", "evaluate_ensemble@eng", *SCORING}
     models = read_json(project / "metrics/details.json")["models"]
     weights = read_json(project / "metrics/weights/eng.json")
     f1 = {name: models[name]["scores"]["validation"]["subtask1"]["macro"]["f1"] for name in weights}
@@ -158,15 +247,17 @@ def test_a_new_weight_trains_nothing_and_is_logged_where_the_user_says(
     assert len(runs_in(tmp_path / "mine.db")[1]) == 18
 
 
+def test_a_value_that_the_profile_had_already_reruns_nothing(project):
+    output = run(project, "dvc", "exp", "run", "-S", "training.study.batch_size=8")
+    assert stages_run(output) == {"check"}
+
+
 def test_a_new_threshold_calls_no_llm(project):
     before = read_json(project / "metrics/synthetic/eng.json")["kept"]
     best = [read_table(path)["score"].max() for path in project.glob("data/synthetic/*/judged.csv")]
     targets = ["select", "member@hau_df1", "member@hau_original"]
-    shutil.move(project / ".cache", project / "replies")  # or the cache would hide a call
     output = run(project, "dvc", "exp", "run", "-S", f"judge.threshold={min(best)}", *targets)
-    assert not (project / ".cache/replies.sqlite").exists()
-    shutil.rmtree(project / ".cache", ignore_errors=True)
-    shutil.move(project / "replies", project / ".cache")
+    assert "new requests" not in output
     assert not [s for s in stages_run(output) if s.startswith(("counterf", "synthesize", "judge"))]
     assert "member@hau_df1" in stages_run(output)
     assert "member@hau_original" not in stages_run(output)
@@ -180,7 +271,8 @@ def test_other_test_labels_change_the_scores_and_nothing_that_is_learnt(project)
         labels = posts.select_dtypes("number")
         write_table(posts.assign(**(1 - labels)), path)
     output = run(project, "dvc", "repro")
-    assert stages_run(output) == {"fetch@eng", "fetch@hau", "split@eng", "split@hau", *SCORING}
+    rerun = {stage for stage in stages_run(output) if not stage.startswith("evaluate_")}
+    assert rerun == {"fetch@eng", "fetch@hau", "split@eng", "split@hau", *SCORING}
     assert read_json(project / "metrics/scores.json")["ajt"] != before["ajt"]
 
 
@@ -321,7 +413,7 @@ def test_a_collaborator_pulls_every_result_and_carries_on(project, remote, tmp_p
     theirs, ours = (Detector.load(f / "models/detector/eng") for f in (project, clone))
     assert ours.predict(texts).equals(theirs.predict(texts))
 
-    assert "Logged 18 new runs" in run(clone, "python", "src/stage.py", "track")
+    assert "Logged 18 new runs" in run(clone, "python", "src/stage.py", "reporting.track")
     parent = next(r for r in runs_in(clone / "mlflow/mlflow.db")[1] if r.info.run_name == "demo")
     scores = read_json(project / "metrics/scores.json")
     assert parent.data.metrics["ajt.hau.subtask1"] == scores["ajt"]["hau"]["subtask1"]
@@ -331,7 +423,7 @@ def test_a_collaborator_pulls_every_result_and_carries_on(project, remote, tmp_p
 
 
 def test_experiments_apart_run_their_own_code_and_share_the_cache_and_the_store(project):
-    stage = project / "src/polarlens/stages/track.py"
+    stage = project / "src/polarlens/pipeline/stages/reporting.py"
     original = stage.read_text()
     stage.write_text(original.replace("resolved()", 'resolved() | {"code": "as queued"}'))
     run(project, "dvc", "exp", "run", "--queue", "--name", "queued")
@@ -346,7 +438,7 @@ def test_experiments_apart_run_their_own_code_and_share_the_cache_and_the_store(
 
 
 def test_while_mlflow_is_down_an_experiment_is_kept_and_its_runs_wait(project, monkeypatch):
-    track = ["python", "src/stage.py", "track"]
+    track = ["python", "src/stage.py", "reporting.track"]
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
     with serving(lambda *_: None) as (url, _):
         monkeypatch.setenv("MLFLOW_TRACKING_URI", url.replace("//", "//me:hunter2@"))
@@ -368,7 +460,7 @@ def test_a_model_with_one_verdict_for_all_gets_no_score(project, monkeypatch):
     path = "data/predictions/hau/ajt.csv"
     write_table(read_table(path).assign(polarization=0.1), path)
     with pytest.raises(PolarlensError, match="ajt-hau has failed"):
-        evaluate.main()
+        evaluation.ensemble("hau")
 
 
 def test_a_missing_model_stops_the_run_before_any_work(project):

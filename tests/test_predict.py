@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tarfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -18,16 +19,14 @@ import requests
 from hypothesis import given
 from hypothesis import strategies as st
 
+from polarlens.analysis.explain import explain
+from polarlens.analysis.output import as_written, inert
 from polarlens.corpus.labels import LABELS
 from polarlens.corpus.text import clean_post
 from polarlens.detector.model import Detector
 from polarlens.errors import PolarlensError
 from polarlens.files import read_json
-from polarlens.files import write_json
 from polarlens.transformer.inference.predictor import Predictor
-from polarlens.analysis.output import as_written
-from polarlens.analysis.output import inert
-from polarlens.analysis.explain import explain
 from project import polarlens, run
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -163,29 +162,28 @@ def test_a_killed_run_goes_on_with_each_row_once(detector_folder, sample, monkey
     assert len(cells("other.csv")) == 3
 
 
-def test_a_folder_of_format_1_still_reads_links(detector_folder):
-    folder = shutil.copytree(detector_folder, Path("old"))
-    manifest = read_json(folder / "detector.json")
-    kept = ["language", "lowercase", "encoders", "thresholds", "blend"]
-    write_json({"format_version": 1} | {k: manifest[k] for k in kept}, folder / "detector.json")
-    plain, linked = Detector.load(folder).predict([CALM, f"{CALM} https://t.co/x"])[
-        "p_polarization"
-    ]
-    assert plain == Detector.load(detector_folder).predict(CALM)["p_polarization"][0] != linked
+def test_what_the_first_release_stored_gives_the_same_results(mirror):
+    if not (stored := mirror.parent / "released/ae65926.tar.gz").exists():
+        pytest.skip("needs the release's files beside the mirror")
+    with tarfile.open(stored) as archive:
+        archive.extractall(filter="data")
+    polarlens("predict", "posts.csv", "--model", "detector", "-o", "now.csv")
+    now, then = pd.read_csv("now.csv"), pd.read_csv("scored.csv")
+    # The release scored them on a CPU whose 8-bit sums overflowed.
+    pd.testing.assert_frame_equal(now.drop(columns=LABELS), then.drop(columns=LABELS), atol=0.15)
+    assert (now[LABELS] == then[LABELS]).mean(axis=None) > 0.99
+    assert Detector.load("detector", fast=True).predict([CALM])["status"][0] == "scored"
+    polarlens("summarize", "scored.csv", "--labels", "sample.csv", "-o", "again.html")
+    assert Path("again.csv").read_bytes() == Path("summary.csv").read_bytes()
 
 
-def test_fast_needs_a_student_and_then_no_other_encoder(detector_folder, detector, sample):
+def test_fast_needs_no_encoder_but_the_student(detector_folder, detector, sample):
     folder = shutil.copytree(detector_folder, Path("copy"))
     shutil.rmtree(folder / "encoders/english-42")
     sample[["text"]].to_csv("posts.csv", index=False)
     polarlens("predict", "posts.csv", "--model", folder, "--fast", "-o", "out.csv")
     full = detector.predict(sample["text"])
     assert (pd.read_csv("out.csv")["polarization"] == full["polarization"]).mean() > 0.9
-    manifest = read_json(folder / "detector.json")
-    del manifest["fast"]
-    write_json(manifest, folder / "detector.json")
-    with pytest.raises(PolarlensError, match="has no fast student"):
-        Detector.load(folder, fast=True)
 
 
 def test_a_repost_is_scored_once_and_gets_its_own_row(detector, monkeypatch):

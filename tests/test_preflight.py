@@ -5,12 +5,9 @@ import transformers
 from fake_server import completion, serving
 from polarlens.errors import PolarlensError
 from polarlens.files import read_json
-from polarlens.pipeline.preflight import missing
-from polarlens.pipeline.preflight import GIB
-from polarlens.pipeline.preflight import least_memory
 from polarlens.pipeline.needs import Need
-from polarlens.stages import check
-from polarlens.stages import preflight
+from polarlens.pipeline.preflight import GIB, least_memory, missing
+from polarlens.pipeline.stages import setup
 from project import set_params
 
 LLAMA_8B = transformers.LlamaConfig(
@@ -22,13 +19,13 @@ LLAMA_8B = transformers.LlamaConfig(
 def gpus(monkeypatch):
     """Sets the free memory of each GPU, in GiB."""
     return lambda *free: monkeypatch.setattr(
-        "polarlens.preflight.checks._free_gpu_memory", lambda: [size * GIB for size in free]
+        "polarlens.pipeline.preflight._free_gpu_memory", lambda: [size * GIB for size in free]
     )
 
 
 def needs(workspace, changes):
     set_params(workspace, changes)
-    check.main()
+    setup.check()
     return {(n["model"], n["work"], bool(n["server"])) for n in read_json("data/needs.json")}
 
 
@@ -70,7 +67,7 @@ def test_all_that_is_missing_is_named_at_once(workspace, gpus, tiny_encoder, mon
     }
     needs(workspace, changes)
     with pytest.raises(PolarlensError) as failure:
-        preflight.main()
+        setup.preflight()
     faults = str(failure.value).splitlines()[1:]
     expected = ["run `make vllm`", "needs a CUDA GPU", "variable MY_KEY", "absent: there is no"]
     assert all(text in fault for text, fault in zip(expected, faults, strict=True))

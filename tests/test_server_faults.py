@@ -13,16 +13,12 @@ from hypothesis import strategies as st
 
 from asking import SAMPLING, TRANSCRIPT, ask, llm_of, writing
 from fake_server import completion, serving
-from polarlens.synthetic.drafts import Draft
-from polarlens.synthetic.drafts import write_posts
 from polarlens.errors import PolarlensError
-from polarlens.files import read_table
-from polarlens.files import write_table
+from polarlens.files import read_table, write_table
+from polarlens.synthetic.drafts import Draft, write_posts
+from polarlens.synthetic.llm.cache import read_transcript, usage
 from polarlens.synthetic.llm.chat import payload
-from polarlens.synthetic.llm.request import Question
-from polarlens.synthetic.llm.request import Rating
-from polarlens.synthetic.llm.cache import read_transcript
-from polarlens.synthetic.llm.cache import usage
+from polarlens.synthetic.llm.request import Question, Rating
 from project import PROJECT, run, set_params
 
 pytestmark = pytest.mark.usefixtures("workspace")

@@ -3,23 +3,19 @@ from typing import get_args
 import pandas as pd
 import pytest
 
-from polarlens.detector.settings import Remedy
-from polarlens.corpus.settings import Lexicon
-from polarlens.corpus.settings import Mask
-from polarlens.corpus.lexicon import contains
+from polarlens.corpus.lexicon import contains, holds_term, lexicon_terms
+from polarlens.corpus.settings import Lexicon, Mask
 from polarlens.corpus.text import words
-from polarlens.evaluation.shortcut import false_positives
-from polarlens.evaluation.shortcut import flip_rate
-from polarlens.evaluation.shortcut import probe_verdicts
-from polarlens.detector.training_posts import contrast_posts
-from polarlens.experiments.crossvalidation import make_folds
-from polarlens.experiments.crossvalidation import out_of_fold
-from polarlens.detector.training_posts import case_misleads
-from polarlens.evaluation.shortcut import probe_sentences
 from polarlens.detector.remedies import apply_remedy
-from polarlens.corpus.lexicon import holds_term
-from polarlens.corpus.lexicon import lexicon_terms
-from polarlens.detector.settings import CrossValidation
+from polarlens.detector.settings import CrossValidation, Remedy
+from polarlens.detector.training_posts import case_misleads, contrast_posts
+from polarlens.evaluation.shortcut import (
+    false_positives,
+    flip_rate,
+    probe_sentences,
+    probe_verdicts,
+)
+from polarlens.experiments.crossvalidation import make_folds, out_of_fold
 from test_detector import TUNING
 
 LEXICON, MASK = Lexicon(threshold=0.75, min_count=4), Mask(rate=1.0, seed=0)

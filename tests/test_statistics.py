@@ -1,23 +1,24 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import bootstrap
+from scipy.stats import binomtest, bootstrap
 
 from polarlens.evaluation.metrics import macro_f1
-from polarlens.evaluation.statistics import estimate_f1
-from polarlens.evaluation.statistics import estimate_mean
-from polarlens.evaluation.statistics import holm
-from polarlens.evaluation.statistics import mean_over_seeds
-from polarlens.evaluation.statistics import verdict
-from polarlens.evaluation.statistics import wilson_interval
-from polarlens.experiments.diagnostics import calibration_error
-from polarlens.experiments.diagnostics import reliability
-from polarlens.experiments.diagnostics import typical_words
-from polarlens.experiments.page import Section
-from polarlens.experiments.page import as_html
-from polarlens.experiments.page import as_latex
-from polarlens.experiments.page import as_markdown
-from polarlens.experiments.diagnostics import tell_apart
+from polarlens.evaluation.statistics import (
+    estimate_f1,
+    estimate_mean,
+    holm,
+    mean_over_seeds,
+    verdict,
+    wilson,
+)
+from polarlens.experiments.diagnostics import (
+    calibration_error,
+    reliability,
+    tell_apart,
+    typical_words,
+)
+from polarlens.experiments.page import Section, as_html, as_latex, as_markdown
 
 RANDOM = np.random.default_rng(0)
 GOLD = RANDOM.random((400, 1)) < 0.4
@@ -63,7 +64,8 @@ def test_the_spread_between_seeds_widens_the_interval():
 def test_holm_and_wilson_give_the_textbook_values():
     assert holm([0.04, 0.01, 0.03, 0.005]) == pytest.approx([0.06, 0.03, 0.06, 0.02])
     assert holm([0.9, 0.8]) == [1, 1]
-    assert wilson_interval(0, 50) == pytest.approx((0, 0.0713), abs=1e-4)
+    assert wilson(0, 50) == pytest.approx((0, 0, 0.0713), abs=1e-4)
+    assert wilson(7 / 30, 30)[1:] == pytest.approx(binomtest(7, 30).proportion_ci(method="wilson"))
 
 
 def test_calibration_error_is_the_distance_from_the_true_share():

@@ -9,12 +9,12 @@ from typing import get_args
 
 import pytest
 
-from parallel import job_environments
+import demo
 from polarlens.detector.settings import Remedy
-from polarlens.files import read_json
-from polarlens.files import read_table
-from project import PROJECT, commit, run, set_params, stages_run, tiny_project
-from scratch import copy_project
+from polarlens.files import read_json, read_table
+from project import PROJECT, REPRO, commit, run, set_params, stages_run, tiny_project
+from repro import job_environments
+from scratch import copy_project, repro_in
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +33,14 @@ def test_joint_training_and_a_second_encoder_are_parameters(project):
         "detector.contrasts=true",
         "detector.lowercase=true",
     ]
-    run(project, "dvc", "exp", "run", *(f"-S{change}" for change in changes), "detector@hau")
+    run(
+        project,
+        "dvc",
+        "exp",
+        "run",
+        *(f"-S{change}" for change in changes),
+        "evaluate_detector@hau",
+    )
     record = read_json(project / "metrics/detectors/hau.json")
     assert record["training_posts"] == {"hau": 80, "eng": 128}
     assert read_table(project / "data/detector/hau/train.csv")["text"].str.islower().all()
@@ -72,19 +79,36 @@ def test_two_jobs_overlap_and_leave_the_lock_of_a_serial_run(project, monkeypatc
     # For a small part of the graph, DVC's own order comes from a set.
     monkeypatch.setenv("PYTHONHASHSEED", "0")
     targets = ["study@masked-subtask1", "encoders@eng"]
-    parallel = [sys.executable, PROJECT / "scripts/parallel.py"]
-    run(project, *parallel, "1", *targets)
+    run(project, "dvc", "repro", *targets)
     serial = (project / "dvc.lock").read_text()
     run(project, "git", "clean", "--force", "-dx")
-    output = run(project, *parallel, "2", *targets)
+    output = run(project, *REPRO, "2", *targets)
     assert (project / "dvc.lock").read_text() == serial
     events = re.findall(r"Running stage|Updating lock", output)
     assert ("Running stage", "Running stage") in pairwise(events)
-    assert not stages_run(run(project, *parallel, "2", *targets))
+    assert not stages_run(run(project, *REPRO, "2", *targets))
 
     set_params(project, {"lexicon.threshold": 99.0})
-    output = run(project, *parallel, "2", targets[0], check=False)
+    output = run(project, *REPRO, "2", "--quiet", targets[0], check=False)
+    assert "no term qualifies" in output and "Traceback" not in output
     assert "Failed: lexicon" in output and stages_run(output) == {"check", "lexicon"}
+
+
+def test_the_demo_ends_with_an_experiment_that_retrains_one_model(
+    tmp_path, tiny_encoder, monkeypatch, capfd
+):
+    target = "evaluate_study@augmented-subtask1"
+    monkeypatch.setattr(demo, "copy_project", lambda copy, _: tiny_project(copy, tiny_encoder))
+    monkeypatch.setattr(demo, "repro_in", lambda *arguments: repro_in(*arguments, target))
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    demo.main("2", tmp_path)
+    shown = capfd.readouterr().out
+    assert re.findall(r"Stage (\d+) of 11", shown) == list(map(str, range(1, 12)))
+    assert "No effect" not in shown and "reports/report.html" in shown
+    _, experiment, compare = map(str.split, shown.splitlines()[-3:])
+    trained = {s for s in stages_run(run(tmp_path, *experiment, target)) if s.startswith("study")}
+    assert trained == {"study@augmented-subtask1"}
+    assert "metrics/test/augmented-subtask1.json" in run(tmp_path, *compare)
 
 
 def test_each_job_gets_a_gpu_of_its_own():
@@ -92,6 +116,7 @@ def test_each_job_gets_a_gpu_of_its_own():
         return [job["CUDA_VISIBLE_DEVICES"] for job in job_environments(jobs, ["3", "5", "6"])]
 
     assert (devices(2), devices(8)) == (["3", "5"], ["3", "5", "6"])
+    assert job_environments(1, ["3", "5"]) == [{}]
 
 
 def test_missing_data_fails_within_seconds(tmp_path, monkeypatch):

@@ -9,8 +9,7 @@ import pytest
 from scipy.special import expit
 
 from polarlens.errors import PolarlensError
-from polarlens.evaluation.statistics import prediction_powered
-from polarlens.evaluation.statistics import wilson
+from polarlens.evaluation.statistics import prediction_powered, wilson
 from project import polarlens
 
 pytestmark = pytest.mark.usefixtures("workspace")

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from functools import partial
 from random import Random
 
+import numpy as np
 import pandas as pd
 import pytest
 import torch
@@ -12,20 +13,17 @@ from hypothesis import strategies as st
 from torch.nn import functional
 from transformers import set_seed
 
-from polarlens.transformer.classifier import load_classifier
-from polarlens.transformer.classifier import save_classifier
 from polarlens.corpus.labels import TYPES
 from polarlens.errors import PolarlensError
 from polarlens.evaluation.metrics import macro_f1
-from polarlens.transformer.loading import compute_dtype
-from polarlens.transformer.batches import epoch_batches
-from polarlens.transformer.training.steps import QuickDropout
-from polarlens.transformer.training.fit import fit
 from polarlens.synthetic.selection import mix_posts
-from polarlens.transformer.training.settings import Adapter
-from polarlens.transformer.training.settings import Recipe
+from polarlens.transformer.batches import epoch_batches
+from polarlens.transformer.classifier import load_classifier, save_classifier
+from polarlens.transformer.loading import compute_dtype
+from polarlens.transformer.training.fit import fit
+from polarlens.transformer.training.settings import Adapter, Recipe
 from polarlens.transformer.training.start import start_classifier
-from polarlens.transformer.training.steps import Training
+from polarlens.transformer.training.steps import QuickDropout, Training
 from project import run
 
 LABEL = ["polarization"]
@@ -131,7 +129,7 @@ def test_a_gpu_without_bf16_gets_fp16(monkeypatch, native, dtype):
 
 
 def test_in_fp16_small_gradients_survive(monkeypatch, tiny_encoder, sample):
-    monkeypatch.setattr("polarlens.classifier.backbone.compute_dtype", lambda _: torch.float16)
+    monkeypatch.setattr("polarlens.transformer.classifier.compute_dtype", lambda _: torch.float16)
     recipe, posts = recipe_for(tiny_encoder), sample.head(16)
     classifier = start_classifier(recipe, LABEL, [])
     # Unscaled, the gradients of so small a loss are below the least that fp16 holds.
@@ -143,7 +141,7 @@ def test_in_fp16_small_gradients_survive(monkeypatch, tiny_encoder, sample):
 
 def test_updates_too_small_for_bf16_add_up(monkeypatch, tiny_encoder, sample):
     def moved(dtype):
-        monkeypatch.setattr("polarlens.classifier.backbone.compute_dtype", lambda _: dtype)
+        monkeypatch.setattr("polarlens.transformer.classifier.compute_dtype", lambda _: dtype)
         recipe, posts = recipe_for(tiny_encoder, epochs=40, learning_rate=1e-4), sample.head(8)
         set_seed(0)
         classifier = start_classifier(recipe, LABEL, [])
@@ -171,7 +169,7 @@ def test_dropout_keeps_its_rate_its_mean_and_torchs_seed(dropout):
 
 
 def test_the_head_alone_takes_its_boost(monkeypatch, tiny_encoder, sample):
-    monkeypatch.setattr("polarlens.classifier.backbone.compute_dtype", lambda _: torch.float32)
+    monkeypatch.setattr("polarlens.transformer.classifier.compute_dtype", lambda _: torch.float32)
     recipe = recipe_for(tiny_encoder, learning_rate=1e-4, head_boost=10.0)
     training = Training(
         start_classifier(recipe, LABEL, []), sample["text"], sample[LABEL], recipe, 0
@@ -199,7 +197,7 @@ def test_on_cuda_encoders_and_adapters_learn(monkeypatch, tiny_encoder, tiny_lla
 RELOAD = """
 import json, sys
 from pathlib import Path
-from polarlens.classifier.folder import load_classifier
+from polarlens.transformer.classifier import load_classifier
 for folder in Path().iterdir():
     logits = load_classifier(folder).predict_logits(sys.argv[1:], 4)
     (folder / "reloaded.json").write_text(json.dumps(logits.sigmoid().tolist()))
@@ -222,7 +220,9 @@ def test_every_kind_of_model_reloads_in_a_new_process(
         save_classifier(classifier, tmp_path / name)
     run(tmp_path, sys.executable, "-c", RELOAD, *texts)
     for name, probabilities in expected.items():
-        assert json.loads((tmp_path / name / "reloaded.json").read_text()) == probabilities, name
+        reloaded = json.loads((tmp_path / name / "reloaded.json").read_text())
+        # In fp32, where a tensor lies in memory can move the last bit of a sum.
+        assert np.array(reloaded) == pytest.approx(np.array(probabilities), abs=1e-6), name
 
 
 def test_a_decoders_score_does_not_depend_on_padding(tiny_llama, sample):

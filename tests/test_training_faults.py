@@ -13,29 +13,27 @@ import pytest
 import torch
 from transformers import AutoConfig, set_seed
 
-from polarlens.transformer.classifier import load_classifier
-from polarlens.transformer.classifier import save_classifier
 from polarlens.errors import PolarlensError
-from polarlens.files import read_json
-from polarlens.files import read_table
-from polarlens.files import write_json
-from polarlens.files import write_table
-from polarlens.stages import train
-from polarlens.transformer.training.checkpoints import INTERVAL_VARIABLE
-from polarlens.transformer.training.checkpoints import Checkpoints
+from polarlens.files import read_json, read_table, write_json, write_table
+from polarlens.pipeline.stages import setup
+from polarlens.pipeline.stages.training import train
+from polarlens.transformer.classifier import load_classifier, save_classifier
+from polarlens.transformer.training.checkpoints import INTERVAL_VARIABLE, Checkpoints
 from polarlens.transformer.training.start import start_classifier
 from polarlens.transformer.training.steps import Training
 from project import PROJECT, run, set_params
 from test_training import LABEL, LORA, recipe_for
 
 ARGUMENTS = ["study", "model", "study", "eng", "subtask1", "data/train.csv"]
-STAGE = [sys.executable, PROJECT / "src/stage.py", "train", *ARGUMENTS]
-MODEL, CURVE = Path("models/study/model"), Path("metrics/curves/model.csv")
+STAGE = [sys.executable, PROJECT / "src/stage.py", "training.train", *ARGUMENTS]
+MODEL = Path("models/study/model")
+CURVE = MODEL / "curve.csv"
 
 
 @pytest.fixture
 def configure(workspace, sample, monkeypatch):
     monkeypatch.setenv(INTERVAL_VARIABLE, "0")
+    setup.check()
     write_table(sample, "data/train.csv")
     write_table(sample, "data/split/eng/validation.csv")
     return lambda recipe: set_params(workspace, {"training.study": recipe.model_dump()})
@@ -47,8 +45,12 @@ def start(recipe, posts, seed=0, model_seed=0):
     return Training(classifier, posts["text"], posts[LABEL], recipe, seed)
 
 
+def checkpoints(fingerprint="of the code"):
+    return Checkpoints(Path(".cache/checkpoints"), fingerprint)
+
+
 def break_off(training, after):
-    for step in training.steps(Checkpoints()):
+    for step in training.steps(checkpoints()):
         if step > after:
             break
 
@@ -84,7 +86,7 @@ def test_adapters_resume_too(configure, tiny_llama, sample):
     recipe = recipe_for(tiny_llama, adapter=LORA.model_copy(update={"lora_dropout": 0.1}))
     break_off(start(recipe, sample), after=4)
     resumed, unbroken = start(recipe, sample), start(recipe, sample)
-    assert list(resumed.steps(Checkpoints())) == list(unbroken.steps())[4:]
+    assert list(resumed.steps(checkpoints())) == list(unbroken.steps())[4:]
     assert resumed.losses == unbroken.losses
 
 
@@ -99,9 +101,10 @@ def test_a_checkpoint_of_other_settings_is_never_used(configure, tiny_encoder, s
         start(recipe, sample.assign(polarization=1 - sample["polarization"])),
         start(recipe, sample.assign(text=sample["text"] + " the")),
     ]
-    assert [next(training.steps(Checkpoints())) for training in others] == [1] * 6
-    assert next(start(recipe, sample).steps(Checkpoints(), "other validation posts")) == 1
-    assert next(start(recipe, sample).steps(Checkpoints())) == 3
+    assert [next(training.steps(checkpoints())) for training in others] == [1] * 6
+    assert next(start(recipe, sample).steps(checkpoints(), "other validation posts")) == 1
+    assert next(start(recipe, sample).steps(checkpoints("of other code"))) == 1
+    assert next(start(recipe, sample).steps(checkpoints())) == 3
 
 
 def test_a_full_disk_leaves_the_last_whole_checkpoint(configure, tiny_encoder, sample):
@@ -111,7 +114,7 @@ def test_a_full_disk_leaves_the_last_whole_checkpoint(configure, tiny_encoder, s
     with pytest.raises((PolarlensError, OSError), match="too large"), disk_full_after(100_000):
         break_off(training, after=5)
     assert len(list(Path(".cache/checkpoints").iterdir())) == 1
-    assert next(start(recipe, sample).steps(Checkpoints())) == 3
+    assert next(start(recipe, sample).steps(checkpoints())) == 3
 
 
 def test_a_full_disk_leaves_a_table_as_it_was_and_no_model_that_loads(tmp_path, tiny_encoder):
@@ -148,7 +151,7 @@ def test_a_model_that_predicts_one_class_is_a_failure(configure, tiny_encoder, s
     write_table(sample.assign(polarization=0), "data/train.csv")
     configure(recipe_for(tiny_encoder))
     with pytest.raises(PolarlensError, match="model has failed: it gives all 160 held-out posts"):
-        train.main(*ARGUMENTS)
+        train(*ARGUMENTS)
     assert not MODEL.exists() and not CURVE.exists()
 
 

@@ -16,14 +16,14 @@ def benchmark_section(device: str, records: list[Json]) -> Section:
         f"{', '.join(names)}, in the profile `{profile}`, on {machine}."
         for (profile, machine), names in commands.items()
     ]
-    notes.append("Each pair is ours, then the peer's; see [the method](../docs/speed.md).")
+    notes.append("Each pair is ours, then the peer's. See [the method](../docs/speed.md).")
     for record in records:
         for command, seconds in record.get("seconds", {}).items():
             notes.append(f"`polarlens {command}` takes {seconds:.1f} s.")
         if run := record.get("whole_run"):
             notes.append(
-                f"`make repro` in a fresh clone takes {run['minutes']:.1f} minutes, and its largest "
-                f"process {run['largest_process_gib']:.1f} GiB."
+                f"`make repro` in a fresh clone takes {run['minutes']:.1f} minutes, and its "
+                f"largest process {run['largest_process_gib']:.1f} GiB."
             )
         if record["rows"] and (share := record["rows"][0]["ours"].get("share_of_matrix_rate")):
             notes.append(f"Training reaches {share:.1%} of the rate of large matrix products.")

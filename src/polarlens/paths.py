@@ -1,19 +1,9 @@
 """Where the pipeline keeps its files. Paths start at the folder that holds dvc.yaml."""
 
 import os
+import re
+from collections.abc import Callable
 from pathlib import Path
-
-PARAMS = Path("params.yaml")
-FINGERPRINTS = Path("fingerprints")
-SAMPLE = Path("data/sample")
-NEEDS = Path("data/needs.json")
-NEEDS_CHECKED = Path("data/needs.checked")
-LEXICON = Path("data/lexicon.csv")
-SCORES = Path("metrics/scores.json")
-DETAILS = Path("metrics/details.json")
-THRESHOLDS = Path("metrics/thresholds.json")
-# A training stage leaves these in its model's folder, where DVC's run cache can restore them.
-TRAINING_RECORD, TRAINING_CURVE = "training.json", "curve.csv"
 
 
 def checkout() -> Path:
@@ -21,99 +11,52 @@ def checkout() -> Path:
     return Path(os.environ.get("DVC_ROOT", ".")).resolve()
 
 
-def reply_cache() -> Path:
-    return checkout() / ".cache/replies.sqlite"
+def _pattern(path: str) -> Callable[..., Path]:
+    """Return a function that fills in the path's fields, in their order."""
+    return lambda *fields: Path(re.sub(r"\{\w+\}", "{}", path).format(*fields))
 
 
-def checkpoints() -> Path:
-    return checkout() / ".cache/checkpoints"
+PARAMS = Path("params.yaml")
+RESOLVED_PARAMS = Path("resolved.json")
+FINGERPRINTS = Path("fingerprints")
 
+# Under `checkout()`, so that all experiments share them
+REPLY_CACHE = Path(".cache/replies.sqlite")
+CHECKPOINTS = Path(".cache/checkpoints")
+MLFLOW = Path("mlflow")
 
-def mlflow() -> Path:
-    return checkout() / "mlflow"
+# Inputs
+SAMPLE = Path("data/sample")
+own_corpus = _pattern("data/corpora/{name}.csv")
+synthetic_source = _pattern("data/sources/{folder}/{file}")
 
+# Outputs in DVC's cache
+NEEDS = Path("data/needs.json")
+NEEDS_CHECKED = Path("data/needs.checked")
+LEXICON = Path("data/lexicon.csv")
+raw = _pattern("data/raw/{language}/{part}.csv")
+split = _pattern("data/split/{language}/{part}.csv")
+gold = _pattern("data/gold/{language}.csv")
+synthetic = _pattern("data/synthetic/{set}/{step}.csv")  # generated, judged or kept
+judge_record = _pattern("data/synthetic/{set}/judge.json")
+transcript = _pattern("data/synthetic/{set}/{role}-replies.json")
+training_posts = _pattern("data/training/{name}.csv")
+detector_posts = _pattern("data/detector/{language}/train.csv")
+detector_plan = _pattern("data/detector/{language}/plan.json")
+model_predictions = _pattern("data/predictions/{language}/{group}/{name}.csv")
+system_predictions = _pattern("data/predictions/{language}/{system}.csv")
+model = _pattern("models/{group}/{name}")
+TRAINING_RECORD, TRAINING_CURVE = "training.json", "curve.csv"  # in a model's folder
 
-def own_corpus(name: str) -> Path:
-    return Path(f"data/corpora/{name}.csv")
-
-
-def synthetic_source(folder: str, name: str) -> Path:
-    return Path("data/sources", folder, name)
-
-
-def raw(language: str, part: str) -> Path:
-    return Path(f"data/raw/{language}/{part}.csv")
-
-
-def split(language: str, part: str) -> Path:
-    return Path(f"data/split/{language}/{part}.csv")
-
-
-def gold(language: str) -> Path:
-    return Path(f"data/gold/{language}.csv")
-
-
-def synthetic(synthetic_set: str, step: str) -> Path:
-    """Return a set's posts after a step: generated, judged or kept."""
-    return Path(f"data/synthetic/{synthetic_set}/{step}.csv")
-
-
-def judge_record(synthetic_set: str) -> Path:
-    return Path(f"data/synthetic/{synthetic_set}/judge.json")
-
-
-def transcript(synthetic_set: str, role: str) -> Path:
-    return Path(f"data/synthetic/{synthetic_set}/{role}-replies.json")
-
-
-def training_posts(name: str) -> Path:
-    return Path(f"data/training/{name}.csv")
-
-
-def detector_posts(language: str) -> Path:
-    return Path(f"data/detector/{language}/train.csv")
-
-
-def detector_plan(language: str) -> Path:
-    return Path(f"data/detector/{language}/plan.json")
-
-
-def model(group: str, name: str) -> Path:
-    """Return a folder of one of the groups: study, members, encoders, students or detector."""
-    return Path("models", group, name)
-
-
-def predictions(language: str, *name: str) -> Path:
-    return Path("data/predictions", language, *name).with_suffix(".csv")
-
-
-def test_score(name: str) -> Path:
-    return Path(f"metrics/test/{name}.json")
-
-
-def model_record(name: str) -> Path:
-    return Path(f"metrics/models/{name}.json")
-
-
-def model_curve(name: str) -> Path:
-    return Path(f"metrics/curves/{name}.csv")
-
-
-def detector_record(language: str) -> Path:
-    return Path(f"metrics/detectors/{language}.json")
-
-
-def detector_curve(language: str) -> Path:
-    return Path(f"metrics/detectors/{language}-loss.csv")
-
-
-def synthetic_counts(synthetic_set: str) -> Path:
-    return Path(f"metrics/synthetic/{synthetic_set}.json")
-
-
-def ensemble_weights(language: str) -> Path:
-    return Path(f"metrics/weights/{language}.json")
-
-
-def report(suffix: str) -> Path:
-    return Path(f"reports/report.{suffix}")
+# Outputs in git
+SCORES = Path("metrics/scores.json")
+DETAILS = Path("metrics/details.json")
+THRESHOLDS = Path("metrics/thresholds.json")
+test_score = _pattern("metrics/test/{name}.json")
+model_record = _pattern("metrics/models/{name}.json")
+model_curve = _pattern("metrics/curves/{name}.csv")
+detector_record = _pattern("metrics/detectors/{language}.json")
+detector_curve = _pattern("metrics/detectors/{language}-loss.csv")
+synthetic_counts = _pattern("metrics/synthetic/{set}.json")
+ensemble_weights = _pattern("metrics/weights/{language}.json")
+report = _pattern("reports/report.{suffix}")

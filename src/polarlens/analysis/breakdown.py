@@ -9,6 +9,7 @@ import pandas as pd
 
 from polarlens.analysis.sample import MIN_LABELS
 from polarlens.analysis.scored import Scored
+from polarlens.corpus.lexicon import spaced
 from polarlens.corpus.text import words
 from polarlens.errors import PolarlensError
 from polarlens.evaluation.statistics import prediction_powered, wilson
@@ -77,18 +78,15 @@ def _over_time(dates: pd.Series, period: str) -> Iterator[Part]:
     if (dated := dates[dates != ""]).empty:
         return
     periods = pd.to_datetime(dated.str[:10], format="%Y-%m-%d").dt.to_period(PERIODS[period])
-    every, members = pd.period_range(periods.min(), periods.max()), periods.groupby(periods).groups
+    every, posts_of = pd.period_range(periods.min(), periods.max()), periods.groupby(periods).groups
     if len(every) > MAX_PERIODS:
         span = f"{dated.min()[:10]} to {dated.max()[:10]}"
         raise PolarlensError(f"{span} is more than {MAX_PERIODS} {period}s; give a longer --period")
     for one in every:
-        yield TIME, f"{one.start_time:%Y-%m-%d}", members.get(one, dates.index[:0])
+        yield TIME, f"{one.start_time:%Y-%m-%d}", posts_of.get(one, dates.index[:0])
 
 
 def _by_group(texts: pd.Series, groups: dict[str, list[str]]) -> Iterator[Part]:
-    def spaced(text: str) -> str:
-        return f" {' '.join(words(text))} "
-
     posts = texts.map(spaced) if groups else texts
     for group, names in groups.items():
         found = pd.concat([posts.str.contains(spaced(name), regex=False) for name in names], axis=1)
@@ -98,6 +96,6 @@ def _by_group(texts: pd.Series, groups: dict[str, list[str]]) -> Iterator[Part]:
 def _by_value(name: str, column: pd.Series) -> Iterator[Part]:
     values = column.str.strip().replace("", "(blank)")
     commonest = values.value_counts().index[:MAX_VALUES]
-    members = values.groupby(values.where(values.isin(commonest), "(all others)")).groups
-    for value in dict.fromkeys([*commonest, *members]):
-        yield f"column {name}", value, members[value]
+    posts_of = values.groupby(values.where(values.isin(commonest), "(all others)")).groups
+    for value in dict.fromkeys([*commonest, *posts_of]):
+        yield f"column {name}", value, posts_of[value]

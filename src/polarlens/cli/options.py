@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from polarlens.readers.records import ReadOptions
+
 Model = Annotated[Path, typer.Option(help="A detector's folder.")]
-UTF8 = "utf-8-sig"
+UTF8 = ReadOptions.encoding
 
 
 def _reading(text: str, *names: str) -> Any:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from polarlens.commands import options
+from polarlens.cli import options
 from polarlens.errors import PolarlensError
 
 WORDS_SHOWN = 8
@@ -96,8 +96,8 @@ def explain(
     label: Annotated[str | None, typer.Option(help="Polarization if left out.")] = None,
 ) -> None:
     """Show which words moved a verdict, and whether it survives without the lexicon's terms."""
+    from polarlens.analysis import explain as explaining
     from polarlens.detector.model import Detector
-    from polarlens.scoring import explain as explaining
 
     detector = Detector.load(model)
     found = explaining.explain(detector, text, label)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from polarlens.commands import options
+from polarlens.cli import options
 from polarlens.errors import PolarlensError
 
 Results = Annotated[Path, typer.Argument(help="What `polarlens predict` wrote.")]

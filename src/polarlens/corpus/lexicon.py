@@ -22,8 +22,13 @@ class Match(NamedTuple):
     end: int
 
 
+def spaced(text: str) -> str:
+    """Return a text's words between single spaces, so that a substring is a run of whole words."""
+    return f" {' '.join(words(text))} "
+
+
 def contains(text: str, term: str) -> bool:
-    return f" {term} " in f" {' '.join(words(text))} "
+    return f" {term} " in spaced(text)
 
 
 def find_terms(text: str, terms: Container[str]) -> Iterator[Match]:

@@ -17,14 +17,14 @@ from polarlens.corpus.settings import Lexicon, Mask, Split
 from polarlens.corpus.split import normalized, split_posts
 from polarlens.detector.assemble import STUDENT, Assembled, assemble
 from polarlens.detector.card import describe, held_out_scores, label_scores, write_card
-from polarlens.detector.model import Detector
+from polarlens.detector.model import FORMAT_VERSION, Detector
 from polarlens.detector.settings import ANY_LANGUAGE, DetectorSettings, Plan
 from polarlens.detector.status import languages_of
 from polarlens.detector.training import distil, train_encoder
 from polarlens.detector.training_posts import gather_posts, plan_for
 from polarlens.errors import PolarlensError
 from polarlens.evaluation.thresholds import decide
-from polarlens.files import read_table
+from polarlens.files import read_manifest, read_table
 from polarlens.params import Settings
 from polarlens.transformer.classifier import load_classifier, save_classifier
 
@@ -121,7 +121,7 @@ def train_on_labels(
     plan = plan_for(language, {CORPUS: train}, settings.detector)
     with tempfile.TemporaryDirectory() as bodies:
         if start:
-            plan = _starting_from(Detector.load(start), labels, plan, settings, Path(bodies))
+            plan = _starting_from(start, labels, plan, settings, Path(bodies))
         plan = _for_size(with_encoder(plan, encoder, learning_rate), len(train))
         built, gathered = build(CORPUS, train, held_out, labels, plan, settings, folder)
 
@@ -148,11 +148,11 @@ def _split_off(posts: pd.DataFrame, labels: list[str], share: float) -> list[pd.
 
 
 def _starting_from(
-    detector: Detector, labels: list[str], plan: Plan, settings: Defaults, folder: Path
+    start: Path, labels: list[str], plan: Plan, settings: Defaults, folder: Path
 ) -> Plan:
-    encoders = {}
-    for name, saved in detector.encoders.items():
-        encoder = load_classifier(saved.folder)
+    manifest, encoders = read_manifest(start, "detector", FORMAT_VERSION), {}
+    for name in manifest["encoders"]:
+        encoder = load_classifier(start / "encoders" / name)
         # Keep the trained head only if the labels are the same.
         kept = encoder if encoder.labels == labels else replace(encoder, model=encoder.body)
         save_classifier(kept, folder / name)
@@ -161,7 +161,7 @@ def _starting_from(
         )
         changes = {"model": str(folder / name), "max_length": encoder.max_length}
         encoders[name] = tuning.model_copy(update=changes)
-    lowercase = plan.lowercase or detector.lowercase
+    lowercase = plan.lowercase or manifest["lowercase"]
     return plan.model_copy(update={"encoders": encoders, "lowercase": lowercase})
 
 

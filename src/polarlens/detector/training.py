@@ -47,8 +47,7 @@ def train_encoder(
     encoder = start_classifier(tuning, labels, posts["text"])
     _start_at_base_rates(((targets * weights).sum() + 0.5) / (weights.sum() + 1), encoder)
     training = Training(encoder, posts["text"], targets, tuning, seed, weights)
-    for _ in training.steps(checkpoints):
-        pass
+    training.finish(checkpoints)
     return encoder, np.reshape(training.losses, (tuning.epochs, -1)).mean(axis=1).tolist()
 
 
@@ -77,18 +76,17 @@ def distil(
     scores = [load_classifier(teachers / run).predict_logits(texts) for run in plan.runs]
     logits = torch.stack(scores).double().mean(0).numpy()
     labels = read_classifier(teachers / name)["labels"]
-    importance = np.ones_like(logits)
+    weights = np.ones_like(logits)
     if POLARIZATION in labels:
         polarization = labels.index(POLARIZATION)
-        importance[:, polarization] = POLARIZATION_WEIGHT
-        importance[:, np.isin(labels, gated(labels))] = expit(logits[:, [polarization]])
+        weights[:, polarization] = POLARIZATION_WEIGHT
+        weights[:, np.isin(labels, gated(labels))] = expit(logits[:, [polarization]])
 
     set_seed(seed)
     student = start_classifier(tuning, labels, texts)
     _keep_layers(student, settings.layers)
-    training = Training(student, texts, expit(logits / TEMPERATURE), tuning, seed, importance)
-    for _ in training.steps(checkpoints):
-        pass
+    training = Training(student, texts, expit(logits / TEMPERATURE), tuning, seed, weights)
+    training.finish(checkpoints)
     return student
 
 

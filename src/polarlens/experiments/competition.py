@@ -68,10 +68,10 @@ def _contents(path: Path) -> Iterator[tuple[str, bytes]]:
     try:
         if _is_zip(path.name):
             with zipfile.ZipFile(path) as archive:
-                for member in archive.infolist():
-                    if _is_table(Path(member.filename).name):
-                        _require_small(member.file_size, path)
-                        yield f"{path}/{member.filename}", archive.read(member)
+                for entry in archive.infolist():
+                    if _is_table(Path(entry.filename).name):
+                        _require_small(entry.file_size, path)
+                        yield f"{path}/{entry.filename}", archive.read(entry)
         elif not path.is_dir():
             _require_small(path.stat().st_size, path)
             yield str(path), path.read_bytes()

@@ -83,19 +83,19 @@ class Result:
 
 
 def study_result(name: str) -> Result:
-    return Result(name, STUDY[name], "eng", paths.predictions("eng", "study", name))
+    return Result(name, STUDY[name], "eng", paths.model_predictions("eng", "study", name))
 
 
 def member_result(name: str, language: str) -> Result:
-    return Result(name, "member", language, paths.predictions(language, "members", name))
+    return Result(name, "member", language, paths.model_predictions(language, "members", name))
 
 
 def ensemble_result(language: str) -> Result:
-    return Result(f"ajt-{language}", "ajt", language, paths.predictions(language, "ajt"))
+    return Result(f"ajt-{language}", "ajt", language, paths.system_predictions(language, "ajt"))
 
 
 def detector_result(language: str) -> Result:
-    predictions = paths.predictions(language, "detector")
+    predictions = paths.system_predictions(language, "detector")
     return Result(f"detector-{language}", "detector", language, predictions)
 
 

@@ -47,13 +47,18 @@ class Source:
             if isinstance(statement, ast.FunctionDef) and not name.startswith("_")
         ]
 
+    def reached(self, stage: str) -> list[Unit]:
+        """List a stage's function and every unit that it can reach."""
+        units = self._find(f"{STAGES}.{stage}")
+        for unit in units:
+            units += [use for use in self._describe(unit)[1] if use not in units]
+        return units
+
     def fingerprint(self, stage: str) -> str:
-        """Hash a stage's function and every unit that it can reach."""
-        digest, reached = hashlib.sha256(), self._find(f"{STAGES}.{stage}")
-        for unit in reached:
-            content, uses = self._describe(unit)
-            reached += [use for use in uses if use not in reached]
-            digest.update(f"{content} {[reached.index(use) for use in uses]}".encode())
+        """Hash those units, with their references to each other."""
+        digest, units = hashlib.sha256(), self.reached(stage)
+        for content, uses in map(self._describe, units):
+            digest.update(f"{content} {[units.index(use) for use in uses]}".encode())
         return digest.hexdigest()
 
     def _description(self, unit: Unit) -> tuple[str, list[Unit]]:
@@ -98,19 +103,23 @@ def _parse(path: Path) -> _Module:
     imports: dict[str, str] = {}
     units: dict[str, list[ast.stmt]] = defaultdict(list)
     for statement in filter(_has_effect, tree.body):
-        match statement:
-            case ast.Import() | ast.ImportFrom():
-                imports |= _imports(statement)
-            case (
-                ast.FunctionDef(name=name)
-                | ast.ClassDef(name=name)
-                | ast.Assign(targets=[ast.Name(id=name)])
-                | ast.AnnAssign(target=ast.Name(id=name))
-            ):
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            imports |= _imports(statement)
+        else:
+            for name in _defined_names(statement):
                 units[name].append(statement)
-            case _:
-                units[_OTHER_STATEMENTS].append(statement)
     return _Module(imports, dict(units))
+
+
+def _defined_names(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.FunctionDef(name) | ast.ClassDef(name):
+            return [name]
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            return [name]
+        case ast.Assign([ast.Tuple(parts)]) if all(isinstance(part, ast.Name) for part in parts):
+            return list(map(ast.unparse, parts))
+    return [_OTHER_STATEMENTS]
 
 
 def _imports(statement: ast.stmt) -> dict[str, str]:

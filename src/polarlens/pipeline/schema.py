@@ -10,7 +10,7 @@ from polarlens.corpus.download import polar_languages
 from polarlens.corpus.settings import PAPERS_LANGUAGES, Corpus, Lexicon, Mask, Split
 from polarlens.detector.settings import ANY_LANGUAGE, CrossValidation, DetectorSettings
 from polarlens.evaluation.ensemble import Ensemble, Members, Name
-from polarlens.params import Seed, Settings, Share, flatten, is_within
+from polarlens.params import Seed, Settings, Share, flatten
 from polarlens.synthetic.llm.request import Sampling
 from polarlens.synthetic.llm.settings import IN_PROCESS, LlmSettings, Role
 from polarlens.synthetic.settings import (
@@ -23,20 +23,6 @@ from polarlens.synthetic.settings import (
     Synthesis,
 )
 from polarlens.transformer.training.settings import Recipe
-
-# dvc.yaml watches a profile by these sections and its recipes. DVC would miss a change elsewhere.
-SECTIONS = [
-    "corpus",
-    "lexicon",
-    "generator",
-    "augment",
-    "synthesize.eng",
-    "synthesize.hau",
-    "judge.counterfactuals",
-    "judge.eng",
-    "judge.hau",
-    "detector",
-]
 
 
 class Augment(Settings):
@@ -163,17 +149,10 @@ class Parameters(Settings):
                     yield f"ensemble.{language}.weights.{name}: {fault}"
 
 
-def profile_faults(written: dict[str, Any], recipes: list[str]) -> Iterator[str]:
-    """Yield the faults of every profile, active or not. `written` is params.yaml unresolved."""
-    sections = [*SECTIONS, *(f"training.{recipe}" for recipe in recipes)]
+def profile_faults(written: dict[str, Any]) -> Iterator[str]:
+    """Name the keys of every profile, not only the active one, that are no parameter."""
     declared = flatten(written)
     for name, profile in written["profiles"].items():
-        keys = flatten(profile)
-        for key in keys:
+        for key in flatten(profile):
             if key not in declared:
                 yield f"profiles.{name}.{key}: no such parameter"
-            elif not any(is_within(key, section) for section in sections):
-                yield f"profiles.{name}.{key}: a profile cannot set it; set {key}"
-        for section in sections:
-            if name == written["profile"] and not any(is_within(key, section) for key in keys):
-                yield f"profiles.{name}.{section}: the profile must set something here"

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import time
+from pathlib import Path
 from typing import Any, TypedDict
 
 import pandas as pd
@@ -88,7 +89,7 @@ def enqueue(runs: list[Run]) -> None:
     # The same results under the same name are one family, whichever commit they are logged from.
     contents = [(run["name"], run["parameters"], run["metrics"]) for run in runs]
     family = hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:16]
-    write_json(runs, paths.mlflow() / "waiting" / f"{family}.json")
+    write_json(runs, _home() / "waiting" / f"{family}.json")
 
 
 def log_waiting() -> int:
@@ -98,10 +99,10 @@ def log_waiting() -> int:
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
     logged = 0
     # Queued experiments can end at the same moment.
-    with FileLock(paths.mlflow() / "lock"):
+    with FileLock(_home() / "lock"):
         try:
             store = _Store()
-            for path in sorted(paths.mlflow().glob("waiting/*.json"), key=os.path.getmtime):
+            for path in sorted(_home().glob("waiting/*.json"), key=os.path.getmtime):
                 logged += store.log_family(path.stem, read_json(path))
                 path.unlink()
         except MlflowException as error:
@@ -118,8 +119,8 @@ class _Store:
         uri, artifacts = os.environ.get("MLFLOW_TRACKING_URI"), None
         if not uri:
             uri, artifacts = (
-                f"sqlite:///{paths.mlflow() / 'mlflow.db'}",
-                (paths.mlflow() / "artifacts").as_uri(),
+                f"sqlite:///{_home() / 'mlflow.db'}",
+                (_home() / "artifacts").as_uri(),
             )
         self._client = MlflowClient(uri)
         found = self._client.get_experiment_by_name(EXPERIMENT)
@@ -147,3 +148,7 @@ class _Store:
         self._client.log_batch(run_id, metrics, [Param(*p) for p in run["parameters"].items()])
         self._client.set_terminated(run_id)
         return run_id
+
+
+def _home() -> Path:
+    return paths.checkout() / paths.MLFLOW

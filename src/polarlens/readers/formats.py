@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-from polarlens.exports import json_posts, tables
+from polarlens.readers import json_posts, tables
 from polarlens.readers.records import MAX_LINE_CHARACTERS, Damage, ReadOptions, Record
 
 if sys.version_info >= (3, 14):

@@ -43,4 +43,4 @@ def detect(language: str) -> None:
     posts = read_parts(language, *UNSEEN)
     probabilities = Detector.load(paths.model("detector", language)).probabilities(posts["text"])
     table = probabilities.set_index(posts["id"]).round(6).reset_index()
-    write_table(table, paths.predictions(language, "detector"))
+    write_table(table, paths.system_predictions(language, "detector"))

@@ -35,7 +35,9 @@ def thresholds() -> None:
 def vote(language: str) -> None:
     """Combine one language's members by weighted soft voting."""
     members = {
-        name: read_table(paths.predictions(language, "members", name)).set_index("id")[POLARIZATION]
+        name: read_table(paths.model_predictions(language, "members", name)).set_index("id")[
+            POLARIZATION
+        ]
         for name, member in params.read("members", dict[str, Member]).items()
         if member.language == language
     }
@@ -44,7 +46,7 @@ def vote(language: str) -> None:
         held_out = read_parts(language, *HELD_OUT).set_index("id")
         weights = validation_weights(members, held_out[POLARIZATION])
     votes = soft_vote(members, weights).round(6)
-    write_table(votes.reset_index(), paths.predictions(language, "ajt"))
+    write_table(votes.reset_index(), paths.system_predictions(language, "ajt"))
     shares = {name: round(weight / sum(weights.values()), 4) for name, weight in weights.items()}
     write_json(shares, paths.ensemble_weights(language))
 

@@ -13,13 +13,14 @@ from polarlens.synthetic.llm.cache import adopt_transcripts
 
 
 def check() -> None:
-    """Validate params.yaml, fingerprint every other stage's code, and keep pulled LLM replies."""
-    written = params.as_written()
-    parameters = params.validate(params.resolved(), Parameters)
-    if faults := list(profile_faults(written, parameters.recipes)):
+    """Validate and resolve params.yaml, fingerprint the stages, and keep pulled LLM replies."""
+    written, resolved = params.as_written(), params.resolved()
+    parameters = params.validate(resolved, Parameters)
+    if faults := list(profile_faults(written)):
         raise params.invalid(faults)
     for note in unused_changes(parameters, written):
         print(f"No effect with these settings: {note}")
+    write_json(resolved, paths.RESOLVED_PARAMS)
     write_json([need.model_dump() for need in needs_of(parameters)], paths.NEEDS)
 
     source = Source(Path(__file__).parents[3])

@@ -58,7 +58,7 @@ def predict(group: str, name: str, language: str) -> None:
     classifier, posts = load_classifier(paths.model(group, name)), read_parts(language, *UNSEEN)
     probabilities = classifier.predict_logits(posts["text"]).double().sigmoid().numpy()
     table = pd.DataFrame(probabilities, posts["id"], classifier.labels).round(6)
-    write_table(table.reset_index(), paths.predictions(language, group, name))
+    write_table(table.reset_index(), paths.model_predictions(language, group, name))
 
 
 def encoders(language: str) -> None:
@@ -87,4 +87,6 @@ def student(language: str) -> None:
 
 
 def _checkpoints(stage: str) -> Checkpoints:
-    return Checkpoints(paths.checkpoints(), (paths.FINGERPRINTS / stage).read_text())
+    return Checkpoints(
+        paths.checkout() / paths.CHECKPOINTS, (paths.FINGERPRINTS / stage).read_text()
+    )

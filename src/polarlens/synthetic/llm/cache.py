@@ -65,7 +65,7 @@ def write_transcript(replies: Mapping[str, Reply], path: Path) -> None:
 def adopt_transcripts(transcripts: Iterable[Path]) -> None:
     """Copy transcripts, which travel with `dvc pull`, into the cache, overwriting its replies."""
     for path in transcripts:
-        with closing(ReplyCache(paths.reply_cache())) as cache:
+        with closing(ReplyCache(paths.checkout() / paths.REPLY_CACHE)) as cache:
             cache.add(read_transcript(path))
 
 

@@ -27,7 +27,9 @@ class Llm:
         if self._server:
             self._author |= {"server": role.server, "request": self._server.request}
         self._max_unanswered, self._resources = settings.max_unanswered, resources
-        self._cache = resources.enter_context(closing(ReplyCache(paths.reply_cache())))
+        self._cache = resources.enter_context(
+            closing(ReplyCache(paths.checkout() / paths.REPLY_CACHE))
+        )
 
     def ask(self, requests: Sequence[Request]) -> list[Reply]:
         """Return one reply per request, in order."""

@@ -54,7 +54,7 @@ def launched(server: Server, model: str) -> Iterator[tuple[str, str]]:
             start_new_session=True,
         )
         try:
-            with _stopped_at_last(process):
+            with _stopping_afterwards(process):
                 _wait_until_healthy(process, f"http://127.0.0.1:{port}", server.start_timeout)
                 yield f"http://127.0.0.1:{port}/v1", key
         except PolarlensError as error:
@@ -81,7 +81,7 @@ def _wait_until_healthy(process: subprocess.Popen[bytes], address: str, seconds:
 
 
 @contextmanager
-def _stopped_at_last(process: subprocess.Popen[bytes]) -> Iterator[None]:
+def _stopping_afterwards(process: subprocess.Popen[bytes]) -> Iterator[None]:
     with subprocess.Popen(
         ["sh", "-c", _WATCHDOG, str(process.pid)],
         stdin=subprocess.PIPE,

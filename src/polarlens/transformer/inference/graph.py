@@ -1,6 +1,7 @@
 """Build an ONNX graph node by node, with linear layers in 8-bit integers."""
 
 import os
+from functools import cache
 from math import gcd
 from typing import Any
 
@@ -42,7 +43,7 @@ class Graph:
         return outputs
 
     def product(self, states: str, weight: Weights) -> str:
-        """`states @ weight.T`, for a row of states per token.
+        """Add the nodes for `states @ weight.T`, where the states have a row for each token.
 
         Each token has its own scale. With the runtime's one scale for a whole batch, a post's
         score would depend on its neighbours.
@@ -54,13 +55,18 @@ class Graph:
         zeros = self.add("Expand", _ZERO, self.add("Shape", flat))
         rounded = self.add("QuantizeLinear", states, flat, zeros, axis=0)
         steps = np.maximum(weight.max(1), -weight.min(1)) / 127 + np.float32(1e-12)
-        integers = np.rint(weight / steps[:, None]).astype(np.int8).T
-        product = self.add("MatMulIntegerToFloat", rounded, integers, np.float32(1), steps, _ZERO)
+        zero = _ZERO if _signed_weights_overflow() else np.int8(0)
+        integers = (np.rint(weight / steps[:, None]) + zero).astype(zero.dtype).T
+        product = self.add(
+            "MatMulIntegerToFloat", rounded, integers, np.float32(1), steps, _ZERO, zero
+        )
         return self.add("Mul", product, scales)
 
     def _rotated(self, states: str, weight: Weights) -> tuple[str, Weights]:
-        """The product stays as it is, but the few huge values that would use up the 8 bits are
-        spread out. Without this, XLM-R's scores are off by a third of their spread."""
+        """Rotate both factors, which spreads out the few huge values and keeps the product.
+
+        Those values would use up the 8 bits, and move XLM-R's scores by a third of their spread.
+        """
         width = weight.shape[1]
         block = gcd(width, _BLOCK)
         rotation = (hadamard(block) / block**0.5).astype(np.float32)
@@ -69,7 +75,7 @@ class Graph:
         return self.add("Reshape", blocks, np.array([-1, width])), rotated
 
     def session(self, output: str) -> Any:
-        """It computes on the calling thread alone, and many threads may call it."""
+        """Open a session that computes on the calling thread, and that many threads may call."""
         large = {name: values for name, values in self._constants.items() if values.ndim == 2}
         tensors = [
             _placeholder(name, values) if name in large else numpy_helper.from_array(values, name)
@@ -84,9 +90,7 @@ class Graph:
         model = helper.make_model(graph, opset_imports=operators, ir_version=8)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        # On a CPU without VNNI, sums of 8-bit products overflow unless both of these are set.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in large.values()]
         options.add_external_initializers(list(large), values)
         return onnxruntime.InferenceSession(
@@ -101,8 +105,22 @@ class Graph:
         return name
 
 
+@cache
+def _signed_weights_overflow() -> bool:
+    """Try whether the largest 8-bit products add up wrongly, as on an x86 CPU without VNNI.
+
+    Unsigned weights are right everywhere, but with VNNI they take nearly twice as long. The
+    runtime's own switch, `session.x64quantprecision`, would use them on such a CPU too.
+    """
+    graph, weight, one = Graph("states"), np.full((64, 64), 127, np.int8), np.float32(1)
+    states = graph.add("Cast", "states", to=TensorProto.UINT8)
+    session = graph.session(graph.add("MatMulIntegerToFloat", states, weight, one, one))
+    (product,) = session.run(None, {"states": np.full((8, 64), 255, np.float32)})
+    return bool((product != 64 * 255 * 127).any())
+
+
 def _placeholder(name: str, values: NDArray[Any]) -> Any:
-    """Weights go to the runtime directly, which spares two copies of them."""
+    """Stand in for weights that go to the runtime directly, which spares two copies."""
     kind = helper.np_dtype_to_tensor_dtype(values.dtype)
     tensor = TensorProto(name=name, dims=values.shape, data_type=kind, data_location="EXTERNAL")
     tensor.external_data.add(key="location", value="memory")

@@ -48,7 +48,9 @@ def fit(
         # Points are plain lists, because a checkpoint cannot hold custom objects.
         points = training.notes.setdefault("points", [])
         loss = fmean(training.losses[len(points) * interval :])
-        scores = training.team.leaders(_validate(classifier, validation, recipe.eval_batch_size))
+        scores = training.team.from_leader(
+            _validate(classifier, validation, recipe.eval_batch_size)
+        )
         points.append([step, step / per_epoch, loss, *scores])
         if training.team.leads:
             tqdm.write(f"step {step}: validation macro-F1 {scores[1]:.3f}")

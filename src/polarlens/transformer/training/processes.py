@@ -50,6 +50,6 @@ class Team:
             own = torch.zeros_like(weight) if weight.grad is None else weight.grad
             weight.grad = self.total(own)
 
-    def leaders(self, values: list[float]) -> list[float]:
+    def from_leader(self, values: list[float]) -> list[float]:
         """Return the leader's values, so that all decide alike however their devices round."""
         return values if self.size == 1 else list(broadcast_object_list(values))

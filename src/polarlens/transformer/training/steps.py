@@ -73,6 +73,10 @@ class Training:
                 state = {"losses": self.losses, "notes": self.notes}
                 checkpoint.save(state | {"optimizer": self._optimizer.state()})
 
+    def finish(self, checkpoints: Checkpoints | None) -> None:
+        for _ in self.steps(checkpoints):
+            pass
+
     def weights(self) -> dict[str, torch.Tensor]:
         """Return a copy of the trainable weights, on the CPU."""
         trainable = self._optimizer.weights
