@@ -67,7 +67,7 @@ def main(seed_count: str, jobs: str) -> None:
 
 
 def _run_to_its_end(command: list[str]) -> None:
-    """Out of reach of our signals: while DVC queues, the workspace's own changes are stashed."""
+    """Run a command out of reach of our signals: DVC stashes the user's changes as it queues."""
     if status := subprocess.Popen(command, start_new_session=True).wait():
         sys.exit(status)
 

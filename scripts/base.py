@@ -52,7 +52,7 @@ def main(part: str = "", jobs: str = "1") -> None:
 
 
 def results_of(part: str) -> dict[str, Any]:
-    """Macro-F1 and the shortcut audit of a part's models, from the run in the working folder."""
+    """Return the macro-F1 and shortcut audit of a part's models in the working folder."""
     if part == "detectors":
         results = list(map(detector_result, params.read("languages", list[str])))
     else:

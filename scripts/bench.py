@@ -49,11 +49,10 @@ def repro() -> Figures:
 
 
 def _base_recipe() -> Any:
-    """That of the nine models in the profile `base`, whichever profile is active."""
+    """Return the nine models' recipe in the profile `base`, whichever profile is active."""
     from polarlens.transformer.training.settings import Recipe
 
-    written = params.as_written()
-    return Recipe(**written["training"]["study"] | written["profiles"]["base"]["training"]["study"])
+    return Recipe(**params.resolved(params.as_written() | {"profile": "base"})["training"]["study"])
 
 
 PARTS: dict[str, Callable[[], Figures]] = {

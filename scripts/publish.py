@@ -36,7 +36,7 @@ def main() -> None:
 
 
 def _audit(profile: str) -> str:
-    """The report's section. Making it anew would need the predictions, which git lacks."""
+    """Copy the report's audit. Making it anew would need the predictions, which git lacks."""
     sections = re.split(r"(?m)^## ", paths.report("md").read_text("utf-8"))
     (body,) = (section.removeprefix(AUDIT) for section in sections if section.startswith(AUDIT))
     return f"# {AUDIT} in `{profile}`{body.rstrip()}\n"

@@ -17,13 +17,14 @@ import sys
 import tempfile
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import pairwise
+from multiprocessing import connection
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
-from dvc.repo.reproduce import collect_stages, plan_repro
+from dvc.repo.reproduce import collect_stages, get_active_graph, plan_repro
 from dvc.stage import run as dvc_run
 from dvc.stage.exceptions import StageCmdFailedError
 
@@ -59,7 +60,7 @@ class Runner:
         """Reproduce all stages. After a failure, those running finish and no other starts."""
         waiting, jobs = _prerequisites(self._repo, self._stages), len(self._free)
         running: dict[Future[None], Stage] = {}
-        done = set()
+        done: set[Stage] = set()
         try:
             with ThreadPoolExecutor(jobs) as pool:
                 while running or waiting:
@@ -89,19 +90,19 @@ class Runner:
             return self._run_in_a_shell(stage, **options)
         job = self._free.pop()
         environment = dvc_run.prepare_kwargs(stage)["env"] | job
-        self._in_dvc.release()
-        try:
-            with tempfile.NamedTemporaryFile("r", errors="replace") as log:
-                arguments = (stage.cmd, environment, log.name if self._quiet else None)
-                process = self._processes.Process(target=_launch, name=stage.name, args=arguments)
-                process.start()
-                process.join()
-                if process.exitcode:
-                    print(log.read(), end="", file=sys.stderr)
-                    raise StageCmdFailedError(stage.cmd, process.exitcode)
-        finally:
+        with tempfile.NamedTemporaryFile("r", errors="replace") as log:
+            arguments = (stage.cmd, environment, log.name if self._quiet else None)
+            process = self._processes.Process(target=_launch, name=stage.name, args=arguments)
+            process.start()
+            # Only the wait is outside the lock: starting a process polls all the others.
+            self._in_dvc.release()
+            connection.wait([process.sentinel])
             self._in_dvc.acquire()
+            process.join()
             self._free.append(job)
+            if process.exitcode:
+                print(log.read(), end="", file=sys.stderr)
+                raise StageCmdFailedError(stage.cmd, process.exitcode)
 
 
 def _launch(command: str, environment: Environment, log: str | None) -> None:
@@ -117,7 +118,7 @@ def _launch(command: str, environment: Environment, log: str | None) -> None:
 
 def _prerequisites(repo: Repo, stages: list[Stage]) -> dict[Stage, set[Stage]]:
     """Return the stages that each must wait for."""
-    before = {stage: set(repo.index.graph[stage]) for stage in stages}
+    before = {stage: set(repo.index.graph[stage]) & set(stages) for stage in stages}
     # LLM stages share replies, and a batch's other prompts can move one, so they keep their order.
     asking = [stage for stage in stages if any("replies" in out.def_path for out in stage.outs)]
     for earlier, later in pairwise(asking):
@@ -157,7 +158,8 @@ def main() -> None:
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         with Repo(_wait_for_lock=True) as repo:
-            stages = plan_repro(repo.index.graph, collect_stages(repo, options.targets))
+            graph = get_active_graph(repo.index.graph)  # without the inputs of frozen stages
+            stages = plan_repro(graph, collect_stages(repo, options.targets))
             Runner(repo, stages, options.jobs, options.quiet).run()
     except DvcException as error:
         sys.exit(f"ERROR: {error}")

@@ -50,7 +50,7 @@ def main() -> None:
 
 
 def _with_counterfactuals(train: pd.DataFrame) -> pd.DataFrame:
-    """Only rewrites of this fold's own training posts."""
+    """Add the counterfactuals of this fold's own training posts, and no others."""
     kept = read_table(paths.synthetic("subtask1", "kept"))
     sources = kept["id"].str.split("-", n=2).str[-1]
     own = kept[sources.isin(train["id"]) | kept["id"].str.startswith("imported")]

@@ -71,6 +71,7 @@ def first_run(tmp_path_factory, tiny_encoder, tiny_llama):
     for language, names in LEFT_OUT.items():
         for name in names:
             changes |= {f"members.{name}": REMOVE, f"ensemble.{language}.weights.{name}": REMOVE}
+            edit(folder / "dvc.yaml", f"        metrics/curves/{name}.csv: validation_loss\n", "")
     set_params(folder, changes)
     run(folder, *REPRO, "1")
     commit(folder)
@@ -163,7 +164,7 @@ def test_comments_rerun_nothing_and_inference_reporting_and_tracking_retrain_not
     edit(source / "pipeline/tracking.py", "[:300]", "[:200]")
     output = run(project, "dvc", "repro", "--force", "--single-item", "detect@eng", check=False)
     assert "have changed since `check` ran" in output
-    output = run(project, "dvc", "repro")
+    output = run(project, *REPRO, "1")
     scoring = product(["detector", "detect", "evaluate_detector"], ["eng", "hau"])
     assert stages_run(output) == {"check", *map("@".join, scoring), *SCORING}
 
@@ -191,7 +192,7 @@ def test_a_fingerprint_covers_every_function_that_its_stage_calls(
     assert len(ours) > 15 and ours <= set(Source(PROJECT / "src").reached(stage))
 
 
-def test_a_larger_cap_retrains_one_model_and_going_back_none(project):
+def test_a_larger_cap_retrains_one_model_and_going_back_none(project, monkeypatch):
     before = read_json(project / "metrics/scores.json")["augmented"]["eng"]["subtask1"]
     output = run(project, "dvc", "exp", "run", "--name", "more", "-S", "augment.cap=4")
     assert "12 new requests, 12 cached" in output
@@ -210,8 +211,9 @@ def test_a_larger_cap_retrains_one_model_and_going_back_none(project):
     assert changed <= {"augmented.eng.subtask1"}
 
     show = re.search(r"(?m)^dvc exp show .*", (PROJECT / "README.md").read_text())[0]
+    monkeypatch.setenv("COLUMNS", "160")
     table = run(project, *shlex.split(show, comments=True), "--no-pager").splitlines()
-    assert max(map(len, table)) <= 160
+    assert max(map(len, table)) <= 160 and "…" not in "".join(table)
     (row,) = (line.split() for line in table if "[more]" in line)
     assert str(after) in row and "4" in row
 
@@ -256,7 +258,8 @@ def test_a_new_threshold_calls_no_llm(project):
     before = read_json(project / "metrics/synthetic/eng.json")["kept"]
     best = [read_table(path)["score"].max() for path in project.glob("data/synthetic/*/judged.csv")]
     targets = ["select", "member@hau_df1", "member@hau_original"]
-    output = run(project, "dvc", "exp", "run", "-S", f"judge.threshold={min(best)}", *targets)
+    set_params(project, {"judge.threshold": float(min(best))})
+    output = run(project, *REPRO, "1", *targets)
     assert "new requests" not in output
     assert not [s for s in stages_run(output) if s.startswith(("counterf", "synthesize", "judge"))]
     assert "member@hau_df1" in stages_run(output)
@@ -270,7 +273,7 @@ def test_other_test_labels_change_the_scores_and_nothing_that_is_learnt(project)
         posts = read_table(path)
         labels = posts.select_dtypes("number")
         write_table(posts.assign(**(1 - labels)), path)
-    output = run(project, "dvc", "repro")
+    output = run(project, *REPRO, "1")
     rerun = {stage for stage in stages_run(output) if not stage.startswith("evaluate_")}
     assert rerun == {"fetch@eng", "fetch@hau", "split@eng", "split@hau", *SCORING}
     assert read_json(project / "metrics/scores.json")["ajt"] != before["ajt"]
@@ -342,7 +345,7 @@ def test_the_benchmark_measures_both_sides_and_8_bits_keep_the_scores(
     for part in (measure, training, scoring, llm):  # a process each would take minutes
         monkeypatch.setattr(part, "apart", lambda contender, *arguments: contender(*arguments))
     monkeypatch.setattr(llm, "PEERS_WRITINGS", 2)
-    changes = {"generator.model": tiny_llama, "profiles.base.training.study.model": tiny_encoder}
+    changes = {"generator.model": tiny_llama, "training.study.model": tiny_encoder}
     changes |= {"synthesize.eng.hard_negatives": 3, "synthesize.eng.sampling.max_new_tokens": 5}
     set_params(project, changes | {"judge.audit.posts": 20})
     recipe, folder = bench._base_recipe(), Path("models/detector/eng")
@@ -369,7 +372,8 @@ def test_the_training_benchmark_times_a_whole_epoch(side, monkeypatch, tiny_enco
 def test_an_own_corpus_is_one_more_word_and_retrains_nothing_else(project, sample):
     own = project / "data/corpora/mine.csv"
     sample[["text", "polarization"]].to_csv(own, sep=";", index=False)
-    output = run(project, "dvc", "exp", "run", "-S", "languages=[eng,hau,mine]")
+    set_params(project, {"languages": ["eng", "hau", "mine"]})
+    output = run(project, *REPRO, "1")
     own.unlink()
     trained = {s for s in stages_run(output) if s.startswith(("study", "member", "encoders"))}
     assert trained == {"encoders@mine"}
@@ -432,9 +436,9 @@ def test_experiments_apart_run_their_own_code_and_share_the_cache_and_the_store(
     runs = {r.info.run_name: r for r in runs_in(project / "mlflow/mlflow.db")[1]}
     assert runs["queued"].data.params["code"] == "as queued"
 
-    seed = ["-S", "generator.seed=7", "-S", "augment.cap=1", "counterfactuals@subtask1"]
-    assert "6 new requests" in run(project, "dvc", "exp", "run", "--temp", *seed)
-    assert "0 new requests, 6 cached" in run(project, "dvc", "exp", "run", *seed)
+    experiment = ["dvc", "exp", "run", "-Sgenerator.seed=7", "counterfactuals@subtask1"]
+    assert "12 new requests" in run(project, *experiment, "--temp")
+    assert "0 new requests, 6 cached" in run(project, *experiment, "-Saugment.cap=1")
 
 
 def test_while_mlflow_is_down_an_experiment_is_kept_and_its_runs_wait(project, monkeypatch):

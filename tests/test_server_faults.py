@@ -178,7 +178,9 @@ def test_a_post_stays_text_for_a_servers_chat_template(pieces):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stage", [["synthesize", "eng"], ["judge", "eng", "eng", "eng"]])
+@pytest.mark.parametrize(
+    "stage", [["synthetic.synthesize", "eng"], ["synthetic.judge", "eng", "eng", "eng"]]
+)
 def test_a_killed_stage_repeats_no_finished_request(workspace, sample, stage):
     truth = dict(zip(sample["text"], sample["polarization"], strict=True))
     write_table(sample, "data/split/eng/train.csv")
@@ -209,5 +211,7 @@ def test_a_killed_stage_repeats_no_finished_request(workspace, sample, stage):
         assert "9 cached" in run(workspace, *command)
     sent = [(request["seed"], str(request["messages"])) for request in requests]
     assert len(sent) - len(set(sent)) == 1  # the one that was under way
-    result = read_table(f"data/synthetic/eng/{'judged' if 'judge' in stage else 'generated'}.csv")
+    result = read_table(
+        f"data/synthetic/eng/{'judged' if 'judge' in stage[0] else 'generated'}.csv"
+    )
     assert result["dropped"].isna().all() and len(result) >= 20

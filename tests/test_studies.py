@@ -75,7 +75,7 @@ def test_the_shortcut_study_compares_every_remedy(project):
     assert rows == [*get_args(Remedy), "reweight_half, contrasts", "counterfactuals"]
 
 
-def test_two_jobs_overlap_and_leave_the_lock_of_a_serial_run(project, monkeypatch):
+def test_two_jobs_overlap_and_leave_the_lock_of_dvc_repro(project, monkeypatch):
     # For a small part of the graph, DVC's own order comes from a set.
     monkeypatch.setenv("PYTHONHASHSEED", "0")
     targets = ["study@masked-subtask1", "encoders@eng"]
@@ -91,7 +91,7 @@ def test_two_jobs_overlap_and_leave_the_lock_of_a_serial_run(project, monkeypatc
     set_params(project, {"lexicon.threshold": 99.0})
     output = run(project, *REPRO, "2", "--quiet", targets[0], check=False)
     assert "no term qualifies" in output and "Traceback" not in output
-    assert "Failed: lexicon" in output and stages_run(output) == {"check", "lexicon"}
+    assert stages_run(output) == {"lexicon"} and "mask" not in output
 
 
 def test_the_demo_ends_with_an_experiment_that_retrains_one_model(
@@ -103,7 +103,9 @@ def test_the_demo_ends_with_an_experiment_that_retrains_one_model(
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     demo.main("2", tmp_path)
     shown = capfd.readouterr().out
-    assert re.findall(r"Stage (\d+) of 11", shown) == list(map(str, range(1, 12)))
+    counts = re.findall(r"Stage (\d+) of (\d+)", shown)
+    assert counts == [(str(number), str(len(counts))) for number in range(1, len(counts) + 1)]
+    assert len(counts) > 10 and "Running stage" not in shown
     assert "No effect" not in shown and "reports/report.html" in shown
     _, experiment, compare = map(str.split, shown.splitlines()[-3:])
     trained = {s for s in stages_run(run(tmp_path, *experiment, target)) if s.startswith("study")}

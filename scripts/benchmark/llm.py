@@ -51,7 +51,7 @@ def polarlens(name: str, requests: Sequence[Request]) -> Figures:
 
 @torch.inference_mode()
 def one_by_one(name: str, requests: Sequence[Request]) -> Figures:
-    """In the same 16-bit precision, and it too stops at the end of a line."""
+    """Time the peer, which has the same 16-bit precision and also stops at a line's end."""
     device, tokenizer = best_device(), hf.AutoTokenizer.from_pretrained(name)
     model = hf.AutoModelForCausalLM.from_pretrained(name, dtype=compute_dtype(device)).to(device)
     yes, no = (tokenizer.encode(word, add_special_tokens=False)[0] for word in ("Yes", "No"))

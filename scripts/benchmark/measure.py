@@ -15,20 +15,24 @@ ROUNDS = 3
 
 
 def apart(contender: Callable[..., Figures], *arguments: Any) -> Figures:
-    """Its figures, with its peak memory."""
+    """Run a contender in a new process, and return its figures with its peak memory."""
     print(f"Measuring {contender.__module__}.{contender.__name__}", file=sys.stderr, flush=True)
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(_with_memory, contender, *arguments).result()
 
 
 def in_turns(*contenders: tuple[Any, ...]) -> list[Figures]:
-    """The median run of each, given with its arguments. A machine's speed drifts by the minute."""
-    rounds = [[apart(*contender) for contender in contenders] for _ in range(ROUNDS)]
-    return [median_run(runs) for runs in zip(*rounds, strict=True)]
+    """Return the median run of each. They take turns, as a machine's speed drifts by the minute."""
+    return [median_run(runs) for runs in all_turns([contenders] * ROUNDS)]
+
+
+def all_turns(rounds: Sequence[Sequence[tuple[Any, ...]]]) -> list[tuple[Figures, ...]]:
+    """Run each round's contenders one after another, and return the runs of each contender."""
+    return list(zip(*([apart(*contender) for contender in turn] for turn in rounds), strict=True))
 
 
 def median_run(runs: Sequence[Figures]) -> Figures:
-    """With the rate of every turn, to show their spread."""
+    """Return the run with the median rate, and add every turn's rate to show their spread."""
     middle = sorted(runs, key=lambda run: run["rate"])[len(runs) // 2]
     return middle | {"turns": [run["rate"] for run in runs]}
 
@@ -45,7 +49,7 @@ def _with_memory(contender: Callable[..., Figures], *arguments: Any) -> Figures:
 
 
 def now() -> float:
-    """Once a GPU has done what it was given."""
+    """Read the clock, once a GPU has done what it was given."""
     if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
         torch.cuda.synchronize()
     return time.perf_counter()

@@ -61,7 +61,7 @@ def pipeline(encoder: Path, texts: list[str], dtype: str) -> Figures:
 
 
 def in_fp32(folder: Path) -> Figures:
-    """The whole detector, with its encoders run by transformers."""
+    """Score the whole detector with its encoders run by transformers, in fp32."""
     from polarlens.transformer.classifier import load_classifier
 
     class Unrounded:
@@ -87,7 +87,7 @@ def _validation(detector: Detector) -> dict[str, float]:
 
 
 def start_up(folder: Path) -> dict[str, float]:
-    """Seconds that a command takes: the median of five runs."""
+    """Return the seconds that each command takes, as the median of five runs."""
     text = ["--text", "They all want to ruin this country", "--model", str(folder)]
     seconds = {}
     for name, arguments in {"--help": ["--help"], "predict --text": ["predict", *text]}.items():

@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 import transformers as hf
 
-from benchmark.measure import Figures, apart, compared, in_turns, median_run, now
+from benchmark.measure import Figures, all_turns, apart, compared, in_turns, median_run, now
 from polarlens.corpus.labels import POLARIZATION
 from polarlens.corpus.split import HELD_OUT, read_parts
 from polarlens.evaluation.statistics import Estimate, estimate_f1, mean_over_seeds
@@ -25,7 +25,7 @@ WARM_UP_STEPS = 3
 
 
 def speed(tuning: Tuning) -> list[Figures]:
-    """An epoch's steps; the stock Trainer, which is slow, gets a fifth of the posts."""
+    """Time an epoch's steps. The stock Trainer, which is slow, gets a fifth of the posts."""
     train = read_parts("eng", "train")
     few = train.head(max(len(train) // 5, 64))
     ours, *peers = in_turns(
@@ -41,14 +41,14 @@ def speed(tuning: Tuning) -> list[Figures]:
 
 
 def quality(tuning: Tuning, seeds: int) -> list[Figures]:
-    """Whole trainings, a seed for each turn, scored on the held-out fifth."""
+    """Time whole trainings, with a seed for each turn, and score them on the held-out fifth."""
     train, held_out = read_parts("eng", "train"), read_parts("eng", *HELD_OUT)
     sides: list[tuple[Any, ...]] = [(polarlens,), (trainer, False), (trainer, True)]
-    turns = [
-        [apart(side, tuning, train, seed, *options, held_out) for side, *options in sides]
+    rounds = [
+        [(side, tuning, train, seed, *options, held_out) for side, *options in sides]
         for seed in range(seeds)
     ]
-    (ours, our_f1), *peers = (_over_seeds(runs, held_out) for runs in zip(*turns, strict=True))
+    (ours, our_f1), *peers = (_over_seeds(runs, held_out) for runs in all_turns(rounds))
     rows = []
     for (peer, target), (theirs, their_f1) in zip(TARGETS.items(), peers, strict=True):
         gain = our_f1.minus(their_f1)
@@ -58,7 +58,7 @@ def quality(tuning: Tuning, seeds: int) -> list[Figures]:
 
 
 def _over_seeds(runs: Sequence[Figures], held_out: pd.DataFrame) -> tuple[Figures, Estimate]:
-    """The median run's figures with every seed's macro-F1, and the mean of those."""
+    """Return the median run's figures with every seed's macro-F1, and the mean of those."""
     f1 = [estimate_f1(held_out[[POLARIZATION]], run.pop("flagged")) for run in runs]
     scores = {f"macro-F1, seed {seed}": estimate.value for seed, estimate in enumerate(f1)}
     return median_run(runs) | {"quality": scores}, mean_over_seeds(f1)
@@ -89,7 +89,7 @@ def trainer(
     tuned: bool,
     held_out: pd.DataFrame | None = None,
 ) -> Figures:
-    """Untuned, it has the first paper's settings, which are the Trainer's defaults."""
+    """Time the Trainer. Untuned, it has its defaults, which are the first paper's settings."""
     hf.set_seed(seed)
     tokenizer, times = hf.AutoTokenizer.from_pretrained(tuning.model), []
     model = hf.AutoModelForSequenceClassification.from_pretrained(tuning.model, dtype=torch.float32)
@@ -140,7 +140,7 @@ def trainer(
 
 
 def matrix_products() -> Figures:
-    """The machine's best rate on large matrices, in the precision that training uses."""
+    """Measure the machine's best rate on large matrices, in the precision that training uses."""
     device = best_device()
     size = 8192 if device.type == "cuda" else 2048
     matrix, times = torch.randn(size, size).to(device, compute_dtype(device)), []
@@ -152,11 +152,11 @@ def matrix_products() -> Figures:
 
 
 def _last_step(steps_per_epoch: int) -> int:
-    """The Trainer opens an epoch with its longest posts, so the timed steps span a whole one."""
+    """Make the timed steps span a whole epoch, since the Trainer opens one with its longest."""
     return WARM_UP_STEPS + steps_per_epoch
 
 
 def _rate(step_ends: list[float], posts_per_step: float) -> float:
-    """Posts a second, after the first steps."""
+    """Return the posts a second, leaving out the first steps."""
     timed = step_ends[WARM_UP_STEPS - 1 :]
     return posts_per_step * (len(timed) - 1) / (timed[-1] - timed[0])

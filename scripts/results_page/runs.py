@@ -23,7 +23,7 @@ class Run(NamedTuple):
 
 
 def read_runs(folder: Path) -> tuple[Run, Run, dict[str, Json]]:
-    """The checkout's, that of `base`, and the parts of `base` that `folder` holds."""
+    """Return the checkout's run, that of `base`, and the parts of `base` that `folder` holds."""
     details = read_json(paths.DETAILS)
     here = {
         (model["system"], model["language"], subtask): {

@@ -20,7 +20,7 @@ from polarlens.detector.card import describe, held_out_scores, label_scores, wri
 from polarlens.detector.model import FORMAT_VERSION, Detector
 from polarlens.detector.settings import ANY_LANGUAGE, DetectorSettings, Plan
 from polarlens.detector.status import languages_of
-from polarlens.detector.training import distil, train_encoder
+from polarlens.detector.training import distil, train_encoders
 from polarlens.detector.training_posts import gather_posts, plan_for
 from polarlens.errors import PolarlensError
 from polarlens.evaluation.thresholds import decide
@@ -78,8 +78,7 @@ def build(
     posts = gather_posts({corpus: train}, labels, plan, detector.contrasts, lexicon, settings.mask)
     with tempfile.TemporaryDirectory(dir=folder) as temporary:
         trained = Path(temporary)
-        for name, (tuning, seed) in plan.runs.items():
-            save_classifier(train_encoder(posts, labels, tuning, seed)[0], trained / name)
+        train_encoders(posts, labels, plan, trained)
         distilled = distil(trained, posts["text"].tolist(), plan, detector.student)
         save_classifier(distilled, trained / STUDENT)
         built = assemble(corpus, plan, trained, trained / STUDENT, posts, held_out, lexicon)

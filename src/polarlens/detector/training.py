@@ -14,7 +14,7 @@ from polarlens.corpus.labels import POLARIZATION, gated
 from polarlens.corpus.text import EMPTY_POST
 from polarlens.detector.objective import importance, known_labels
 from polarlens.detector.settings import Plan, Student
-from polarlens.transformer.classifier import Classifier, load_classifier
+from polarlens.transformer.classifier import Classifier, load_classifier, save_classifier
 from polarlens.transformer.manifest import BERT_LIKE, read_classifier
 from polarlens.transformer.training.checkpoints import Checkpoints
 from polarlens.transformer.training.settings import Tuning
@@ -28,6 +28,22 @@ POLARIZATION_WEIGHT = 3
 
 # The teachers are nearly sure of their own training posts, and softer targets tell more.
 TEMPERATURE = 2
+
+
+def train_encoders(
+    posts: pd.DataFrame,
+    labels: list[str],
+    plan: Plan,
+    folder: Path,
+    checkpoints: Checkpoints | None = None,
+) -> pd.DataFrame:
+    """Save each of the plan's encoders under `folder`, and return their losses by epoch."""
+    losses = {}
+    for name, (tuning, seed) in plan.runs.items():
+        encoder, by_epoch = train_encoder(posts, labels, tuning, seed, checkpoints)
+        save_classifier(encoder, folder / name)
+        losses[f"train_loss.{name}"] = pd.Series(by_epoch, range(1, len(by_epoch) + 1))
+    return pd.DataFrame(losses).round(4).reset_index(names="step")
 
 
 def train_encoder(

@@ -161,7 +161,7 @@ def _data_files(statement: ast.stmt, module: Path) -> Iterator[str]:
                 if ast.unparse(beside) == "Path(__file__)":
                     for path in [
                         module.with_name(name),
-                        *sorted(module.with_name(name).glob("[!.]*")),
+                        *sorted(module.with_name(name).rglob("[!.]*")),
                     ]:
                         yield path.name + (path.read_text("utf-8") if path.is_file() else "")
 

@@ -9,7 +9,7 @@ import pandas as pd
 from polarlens.corpus.labels import POLARIZATION
 from polarlens.corpus.lexicon import contains, has_content
 from polarlens.seeds import derive_seed, shuffled
-from polarlens.synthetic.drafts import Draft
+from polarlens.synthetic.drafts import Draft, imbalance
 from polarlens.synthetic.llm.request import Sampling, Writing, render
 from polarlens.synthetic.screening import Rule
 from polarlens.synthetic.settings import OVERSAMPLE
@@ -68,7 +68,6 @@ class Counterfactuals:
 
 def repeated_posts(train: pd.DataFrame, count: int) -> pd.DataFrame:
     """Repeat up to `count` minority posts, never past balance, as a control that adds only rows."""
-    sizes = train[POLARIZATION].value_counts()
-    smaller = shuffled(train[train[POLARIZATION] == sizes.idxmin()])
-    posts = smaller.head(min(count, sizes.max() - sizes.min()))
+    minority, shortfall = imbalance(train)
+    posts = shuffled(train[train[POLARIZATION] == minority]).head(min(count, shortfall))
     return posts.assign(id=f"{OVERSAMPLE}-0-" + posts["id"], origin=OVERSAMPLE, dropped=None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from polarlens.corpus.labels import POLARIZATION
 from polarlens.corpus.text import normalize
 from polarlens.errors import PolarlensError
 from polarlens.synthetic.llm.client import Llm
@@ -41,6 +42,12 @@ def write_posts(drafts: Sequence[Draft], llm: Llm, real: pd.DataFrame) -> pd.Dat
         )
     llm.refuse_unanswered(unanswered)
     return pd.DataFrame(rows)
+
+
+def imbalance(posts: pd.DataFrame) -> tuple[int, int]:
+    """Return the smaller class, and how many posts it lacks to match the larger."""
+    sizes = posts[POLARIZATION].value_counts()
+    return int(sizes.idxmin()), int(sizes.max() - sizes.min())
 
 
 def _unquoted(text: str) -> str:

@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 from polarlens.corpus.labels import POLARIZATION, TYPES
 from polarlens.seeds import derive_seed, shuffled
-from polarlens.synthetic.drafts import Draft
+from polarlens.synthetic.drafts import Draft, imbalance
 from polarlens.synthetic.llm.request import Writing, render
 from polarlens.synthetic.settings import Synthesis
 
@@ -58,8 +58,7 @@ class Synthesizer:
 
     def oversampling(self) -> list[Draft]:
         """Plan minority posts, never past balance, with types as frequent as in the real ones."""
-        sizes = self.train[POLARIZATION].value_counts()
-        minority, count = int(sizes.idxmin()), int(sizes.max() - sizes.min())
+        minority, count = imbalance(self.train)
         if self.settings.oversample != "balance":
             count = min(count, self.settings.oversample)
         posts = self.train[self.train[POLARIZATION] == minority]

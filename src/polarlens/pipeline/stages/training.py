@@ -9,7 +9,7 @@ from polarlens import params, paths
 from polarlens.corpus.labels import LABELS, SUBTASKS
 from polarlens.corpus.split import HELD_OUT, UNSEEN, read_parts
 from polarlens.detector.settings import Plan, Student
-from polarlens.detector.training import distil, train_encoder
+from polarlens.detector.training import distil, train_encoders
 from polarlens.evaluation.thresholds import refuse_one_class
 from polarlens.files import read_json, read_table, write_json, write_table
 from polarlens.transformer.classifier import load_classifier, save_classifier
@@ -65,12 +65,8 @@ def encoders(language: str) -> None:
     """Fine-tune one detector's encoders."""
     plan = Plan.model_validate(read_json(paths.detector_plan(language)))
     posts, folder = read_table(paths.detector_posts(language)), paths.model("encoders", language)
-    labels, checkpoints, losses = list(posts.filter(LABELS)), _checkpoints("training.encoders"), {}
-    for name, (tuning, seed) in plan.runs.items():
-        encoder, by_epoch = train_encoder(posts, labels, tuning, seed, checkpoints)
-        save_classifier(encoder, folder / name)
-        losses[f"train_loss.{name}"] = pd.Series(by_epoch, range(1, len(by_epoch) + 1))
-    curve = pd.DataFrame(losses).round(4).reset_index(names="step")
+    checkpoints = _checkpoints("training.encoders")
+    curve = train_encoders(posts, list(posts.filter(LABELS)), plan, folder, checkpoints)
     write_table(curve, folder / paths.TRAINING_CURVE)
     checkpoints.remove()
 
