@@ -78,6 +78,11 @@ class PostFile:
         taken = {*self.fields.text, self.fields.id, self.fields.date}
         return [column for column in self.columns if column not in taken]
 
+    def describe(self) -> str:
+        """Return the lines that tell the user how the file was read."""
+        skipped = f"\nSkipped {self.skipped:,} service messages." if self.skipped else ""
+        return f"{self.size:,} posts: {self.fields}.{skipped}"
+
     def __iter__(self) -> Iterator[Post]:
         with named_faults(self.name):
             posts = ((place, cells) for place, cells in self._records() if cells is not None)
