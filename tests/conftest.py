@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from polarlens.corpus.text import normalize
+from polarlens.corpus.text import clean_post
 from polarlens.files import read_table
 from project import PROJECT, polarlens
 
@@ -42,7 +42,7 @@ def workspace(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def sample():
     posts = read_table(PROJECT / "data/sample/train/eng.csv")
-    return posts.assign(text=posts["text"].map(normalize))
+    return posts.assign(text=posts["text"].map(clean_post))
 
 
 @pytest.fixture(scope="session")

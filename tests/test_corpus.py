@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from polarlens.corpus.labelled import own_corpus, parse_labelled_csv
 from polarlens.corpus.settings import Split
 from polarlens.corpus.split import split_posts
-from polarlens.corpus.text import bare, normalize
+from polarlens.corpus.text import bare, clean_post
 from polarlens.errors import PolarlensError
 from polarlens.files import read_table, write_table
 from polarlens.pipeline.stages import corpus
@@ -20,22 +20,42 @@ from polarlens.pipeline.stages import corpus
         ("duba ##url", "duba HTTPURL"),
         ("https://example.com/@me?x=1 www.example.com", "HTTPURL HTTPURL"),
         ("@urlich wrote", "@USER wrote"),
-        ("write to me@example.com", "write to me@example.com"),
+        ("write to me@example.com", "write to @USER"),
+        ("RT @pat: @josé @bob@host.example u/bob_1 <@123> hi", "@USER " * 5 + "hi"),
+        ("你好@bob你好 @名字 是", "你好@USER你好 @USER 是"),
+        ("R&D &amp;amp; more &#39;x&#39; ?a=1&copy=2", "R&D & more 'x' ?a=1&copy=2"),
+        ("&gt; They are vermin\n>>Yes\n\nNo, they are not", "No, they are not"),
+        (">50% agree\n>:( sad\n>!he wins!<\n>>123 yes", ">50% agree >:( sad he wins @USER yes"),
+        ("[quote=bob]a[quote]b[/quote]c[/quote][b]No[/b]", "No"),
+        ("<p>One<br>two</p><blockquote><p>a</p>b</blockquote><script>x</script>", "One two"),
+        ('<a class="u-url mention" href="/@pat">@<span>pat</span></a>hi', "@USER hi"),
+        ('<a class="mention hashtag" href="/t">#<span>BigNews</span></a>', "Big News"),
+        ("<b>If</b> a <b and c> d <3", "If a <b and c> d <3"),
+        (
+            "# **So** _wrong_, f**k, a_b [see](https://a.example/b)",
+            "So wrong, f**k, a_b see HTTPURL",
+        ),
+        ("#BLMIsGood #stop_it#now #1 in C#", "BLM Is Good stop it now #1 in C#"),
+        (
+            "\U0001d401\U0001d428ld \u1d04\u1d00\u1d18 \u24de\uff4e in\u200bside",
+            "Bold cap on inside",
+        ),
+        ("ɓera ɗaya ƙasa", "ɓera ɗaya ƙasa"),
         ("fine😂ok", "fine face with tears of joy ok"),
         ("two\r\n lines", "two lines"),
         ("\u201cthey\u2019re \u2018fine\u2019\u201d", "\"they're 'fine'\""),
     ],
 )
 def test_normalization(raw, normal):
-    assert normalize(raw) == normal
+    assert clean_post(raw) == normal
 
 
 @given(
     st.lists(st.sampled_from(["@a", "@URL", "##url", "😂", "é", "中", "x", " ", "\n", "#", "."]))
 )
 def test_normalizing_twice_changes_nothing(pieces):
-    once = normalize(" ".join(pieces))
-    assert normalize(once) == once
+    once = clean_post(" ".join(pieces))
+    assert clean_post(once) == once
 
 
 @given(st.integers(0, 2**32 - 1))

@@ -5,7 +5,7 @@ import pandas as pd
 from polarlens import paths
 from polarlens.corpus.labels import LABELS, POLARIZATION
 from polarlens.corpus.settings import Split
-from polarlens.corpus.text import EMPTY_POST, normalize
+from polarlens.corpus.text import EMPTY_POST, clean_post
 from polarlens.files import read_table
 
 HELD_OUT = ("validation", "internal_test")
@@ -14,7 +14,7 @@ UNSEEN = (*HELD_OUT, "official_texts", "probes")
 
 def normalized(posts: pd.DataFrame) -> pd.DataFrame:
     """Return the posts' ids, labels and normalized texts."""
-    texts = posts["text"].fillna("").map(normalize).replace("", EMPTY_POST)
+    texts = posts["text"].fillna("").map(clean_post).replace("", EMPTY_POST)
     return posts.filter(["id", "text", *LABELS]).assign(text=texts)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file, save_file
 
-from polarlens.corpus.text import MAX_CHARACTERS, bare, clean_post, words
+from polarlens.corpus.text import bare, clean_post, words
 from polarlens.detector.blend import Blend, component_log_odds
 from polarlens.detector.ngrams import Ngrams
 from polarlens.detector.serving import MLMODEL
@@ -23,6 +23,7 @@ from polarlens.readers.posts import is_deleted
 from polarlens.transformer.inference.predictor import Predictor
 
 FORMAT_VERSION = 2
+MAX_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from polarlens.corpus.labels import POLARIZATION
-from polarlens.corpus.text import normalize
+from polarlens.corpus.text import clean_post
 from polarlens.errors import PolarlensError
 from polarlens.synthetic.llm.client import Llm
 from polarlens.synthetic.llm.request import Writing
@@ -33,7 +33,7 @@ def write_posts(drafts: Sequence[Draft], llm: Llm, real: pd.DataFrame) -> pd.Dat
     screen = Screen(originals=[*real["text"], *shown])
     rows, unanswered = [], []
     for draft, reply in zip(drafts, llm.ask(requests), strict=True):
-        text = normalize(_unquoted(reply.text))
+        text = clean_post(_unquoted(reply.text))
         dropped = reply.fault or screen.fault(text, draft.rule)
         unanswered.append(dropped if reply.fault or dropped == "refusal" else None)
         origin = f"{draft.origin} by {reply.model or llm.model}"

@@ -8,7 +8,7 @@ from polarlens import paths
 from polarlens.corpus.download import Publication
 from polarlens.corpus.labelled import parse_labelled_csv
 from polarlens.corpus.labels import POLARIZATION, SUBTASKS
-from polarlens.corpus.text import normalize
+from polarlens.corpus.text import clean_post
 from polarlens.errors import PolarlensError
 from polarlens.synthetic.screening import Screen
 
@@ -39,7 +39,7 @@ def read_counterfactuals(name: str, subtask: str) -> pd.DataFrame:
 def as_synthetic(posts: pd.DataFrame, origin: str, real: pd.DataFrame) -> pd.DataFrame:
     """Return the posts in order, with an id and an origin, and screened like generated ones."""
     screen = Screen(originals=real["text"])
-    texts = posts["text"].map(normalize)
+    texts = posts["text"].map(clean_post)
     table = posts.assign(text=texts, origin=origin, dropped=[screen.fault(text) for text in texts])
     table.insert(0, "id", [f"imported-{number}" for number in range(len(table))])
     return table
