@@ -16,11 +16,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import requests
-from hypothesis import given
-from hypothesis import strategies as st
 
 from polarlens.analysis.explain import explain
-from polarlens.analysis.output import as_written, inert
 from polarlens.corpus.labels import LABELS
 from polarlens.corpus.text import clean_post
 from polarlens.detector.model import Detector
@@ -104,20 +101,6 @@ def test_a_link_or_a_mention_changes_nothing(detector, extra):
 def test_half_an_emoji_and_a_missing_text_are_posts_too(detector):
     verdicts = detector.predict([f"{HOSTILE}\ud83d", None, float("nan")])
     assert verdicts["status"].tolist() == ["scored", "empty", "empty"]
-
-
-@given(st.text("=+-@' \t1a"))
-def test_no_cell_is_a_formula_and_every_text_can_be_had_back(text):
-    cell = inert(text)
-    assert as_written(cell) == text
-    assert not cell.lstrip().startswith(("=", "@", "+", "-")) or cell[1:].isdigit()
-
-
-def test_no_cell_of_the_output_is_a_formula(detector_folder):
-    Path("posts.csv").write_text('id,text,=name\n=1+1,"=SUM(1,2) they lie",@home\n')
-    polarlens("predict", "posts.csv", "--model", detector_folder, "-o", "out.csv")
-    (row,) = cells("out.csv").to_dict("records")
-    assert (row["id"], row["text"], row["'=name"]) == ("'=1+1", "'=SUM(1,2) they lie", "'@home")
 
 
 def test_it_replaces_only_its_own_earlier_result(detector_folder):
@@ -225,6 +208,40 @@ def test_explain_gives_each_words_effect_and_the_verdict_without_the_lexicon(
         explain(detector, "[removed]")
 
 
+def served(folder):
+    import mlflow.pyfunc
+
+    return mlflow.pyfunc.load_model(str(folder))
+
+
+def test_the_served_model_reads_the_text_column(detector_folder, detector):
+    model, texts = served(detector_folder), [HOSTILE, CALM]
+    expected = detector.predict(texts)["p_polarization"].tolist()
+    table = pd.DataFrame({"id": [7, 8], "author": ["ann", "bo"], "Body": texts}, index=[5, 2])
+    alone = table[["Body"]].set_axis(["anything"], axis="columns")
+    for posts in (table, table.to_dict("list"), table.to_dict("records"), alone, texts):
+        assert model.predict(posts)["p_polarization"].tolist() == pytest.approx(expected)
+    assert model.predict(HOSTILE)["p_polarization"].tolist() == pytest.approx(expected[:1])
+    assert model.predict(table.assign(Body=[None, CALM]))["status"].tolist() == ["empty", "scored"]
+    assert model.predict([]).empty and model.predict(table.head(0)).empty
+    for unclear in (table.drop(columns="Body"), table.assign(text=texts)):
+        with pytest.raises(PolarlensError, match="text"):
+            model.predict(unclear)
+
+
+def test_the_first_releases_signature_never_has_an_id_scored(detector_folder, detector):
+    folder = shutil.copytree(detector_folder, Path("copy"))
+    with (folder / "MLmodel").open("a") as file:
+        file.write("""signature:\n  inputs: '[{"type": "string", "required": true}]'\n""")
+    model, table = served(folder), pd.DataFrame({"text": [HOSTILE], "id": ["a1"], "author": "ann"})
+    expected = detector.predict(HOSTILE)["p_polarization"].tolist()
+    for posts in ([HOSTILE], table, pd.DataFrame({"anything": [HOSTILE]})):
+        assert model.predict(posts)["p_polarization"].tolist() == pytest.approx(expected)
+    for first in ("id", "author"):
+        with pytest.raises(PolarlensError, match=f"only the first column, {first}"):
+            model.predict(table[[first, "text"]])
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -253,6 +270,10 @@ def test_mlflow_serves_the_folder(detector_folder, detector):
             with suppress(requests.ConnectionError):
                 reply = session.post(f"http://127.0.0.1:{port}/invocations", json={"inputs": texts})
             time.sleep(0.5)
+        records = [{"id": str(number), "text": text} for number, text in enumerate(texts)]
+        columns = {"id": ["0", "1"], "text": texts}
+        for body in ({"dataframe_records": records}, {"inputs": records}, {"inputs": columns}):
+            assert session.post(reply.url, json=body).json() == reply.json()
     finally:
         os.killpg(server.pid, signal.SIGKILL)
         server.wait()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from polarlens.analysis.sample import MIN_LABELS
 from polarlens.analysis.scored import Scored
+from polarlens.analysis.trend import trend_days
 from polarlens.corpus.lexicon import spaced
 from polarlens.corpus.text import words
 from polarlens.errors import PolarlensError
@@ -61,12 +62,14 @@ def _figures(
     posts: pd.DataFrame, names: list[str], labels: pd.DataFrame | None
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     known = pd.DataFrame() if labels is None else labels[labels.index.isin(posts.index)]
+    # A sheet of the first release may be left with fewer once its repeats are taken out.
+    enough = MIN_LABELS if labels is None else min(MIN_LABELS, len(labels))
     for name in names:
         row: dict[str, Any] = {"posts": len(posts), "flagged": int(posts[name].sum())}
         if len(posts):
             row |= zip(FLAGGED, wilson(posts[name].mean(), len(posts)), strict=True)
         row["labelled"] = len(known) if name in known else 0
-        if row["labelled"] >= MIN_LABELS:
+        if row["labelled"] >= enough:
             scores = posts[f"p_{name}"]
             share = prediction_powered(known[name], scores.loc[known.index], scores.mean())
             row |= zip(CORRECTED, share, strict=True)
@@ -75,12 +78,12 @@ def _figures(
 
 def _over_time(dates: pd.Series, period: str) -> Iterator[Part]:
     """Yield every period from the first to the last, including those without posts."""
-    if (dated := dates[dates != ""]).empty:
+    if (days := trend_days(dates)).empty:
         return
-    periods = pd.to_datetime(dated.str[:10], format="%Y-%m-%d").dt.to_period(PERIODS[period])
+    periods = days.dt.to_period(PERIODS[period])
     every, posts_of = pd.period_range(periods.min(), periods.max()), periods.groupby(periods).groups
     if len(every) > MAX_PERIODS:
-        span = f"{dated.min()[:10]} to {dated.max()[:10]}"
+        span = f"{days.min():%Y-%m-%d} to {days.max():%Y-%m-%d}"
         raise PolarlensError(f"{span} is more than {MAX_PERIODS} {period}s; give a longer --period")
     for one in every:
         yield TIME, f"{one.start_time:%Y-%m-%d}", posts_of.get(one, dates.index[:0])

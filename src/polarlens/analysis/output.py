@@ -1,7 +1,9 @@
-"""Write results safely: escape formulas, refuse to overwrite files, and resume a killed run."""
+"""Write results safely: refuse to overwrite files, report a full disk, and resume a run."""
 
+import errno
 import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,20 +12,30 @@ from typing import BinaryIO
 from filelock import FileLock, Timeout
 
 from polarlens.errors import PolarlensError
-from polarlens.files import read_json, write_json
+from polarlens.files import read_json, replacing, write_json
 
-_FORMULA = re.compile(r"'*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
-
-
-def inert(text: str) -> str:
-    """Prefix an apostrophe to text that a spreadsheet would run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
 
-def as_written(cell: str) -> str:
-    """Return a cell's original text, undoing `inert`."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+class InputChanged(PolarlensError):
+    """The input is no longer the file that a run began with, so its rows cannot be kept."""
+
+
+@contextmanager
+def writing(name: str | Path, advice: str = "") -> Iterator[None]:
+    """Turn a full disk into an error that names the file, which the system's message does not."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise PolarlensError(f"cannot write {name}: {error.strerror}. {advice}".strip()) from None
+
+
+def save(content: bytes, path: Path) -> None:
+    """Write a file whole, or leave what was there."""
+    with writing(path), replacing(path) as file:
+        file.write(content)
 
 
 def refuse_to_overwrite(out: Path, inputs: list[Path], ours: bytes | None = None) -> None:
@@ -38,7 +50,10 @@ def refuse_to_overwrite(out: Path, inputs: list[Path], ours: bytes | None = None
 
 
 class Output:
+    """A partial result, which records after each chunk how far it is whole."""
+
     def __init__(self, file: BinaryIO, progress: Path, job: str) -> None:
+        self.path = Path(file.name)
         self._file, self._progress, self._job = file, progress, job
         done = read_json(progress) if progress.exists() else {}
         resumes = done.get("job") == job and done["bytes"] <= file.seek(0, os.SEEK_END)
@@ -63,13 +78,33 @@ def resumable(out: Path, job: str) -> Iterator[Output]:
     partial, progress, lock = (
         out.with_name(f"{out.name}.{suffix}") for suffix in ("partial", "progress", "lock")
     )
-    out.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(lock, timeout=0):
-            with partial.open("ab") as file:
-                yield Output(file, progress, job)
+    with writing(out, "Make room, and the same command resumes."):
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with _locked(lock, out):
+            try:
+                with partial.open("ab") as file:
+                    yield Output(file, progress, job)
+            except InputChanged:
+                progress.unlink(missing_ok=True)
+                partial.unlink()
+                raise
             partial.replace(out)
-            progress.unlink()
-            lock.unlink(missing_ok=True)
+            progress.unlink(missing_ok=True)
+
+
+@contextmanager
+def _locked(lock: Path, out: Path) -> Iterator[None]:
+    """Keep other runs from writing `out`, and leave no lock file behind."""
+    try:
+        held = FileLock(lock, timeout=0).acquire()
     except Timeout:
         raise PolarlensError(f"another run is writing {out}") from None
+    with held:
+        try:
+            yield
+        finally:
+            # Windows cannot delete an open file, and there filelock deletes it on release.
+            # Elsewhere it must go while it is held: filelock then turns away a run that had
+            # already opened it, whereas a later deletion could take it from its next holder.
+            if sys.platform != "win32":
+                lock.unlink(missing_ok=True)

@@ -2,16 +2,20 @@
 
 import hashlib
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 from tqdm import tqdm
 
-from polarlens.analysis.output import inert, resumable
+from polarlens.analysis.output import InputChanged, resumable
+from polarlens.analysis.spreadsheet import as_csv
 from polarlens.detector.model import Detector
+from polarlens.errors import PolarlensError
 from polarlens.readers.posts import Post, PostFile
 
 # A scorer takes chunks of texts and yields a table of verdicts for each, in the same order.
@@ -20,14 +24,12 @@ Scorer = Callable[[Iterable[list[str]]], Iterator[pd.DataFrame]]
 HEADER = b"id,status,.*,p_"
 CHUNK_POSTS = 1024
 CHUNK_CHARACTERS = 5_000_000
-# A spreadsheet's cell holds at most 32,767 characters.
-CELL_CHARACTERS = 32_000
 
 # While the encoders have one chunk, the next is read and prepared.
 CHUNKS_AT_ONCE = 2
 
 
-def scored_chunks(post_file: PostFile, scorer: Scorer, done: int = 0) -> Iterator[pd.DataFrame]:
+def scored_chunks(post_file: PostFile, scorer: Scorer, done: int = 0) -> Generator[pd.DataFrame]:
     """Yield the output rows chunk by chunk, skipping the first `done` posts."""
     waiting: deque[list[Post]] = deque()
 
@@ -44,24 +46,66 @@ def scored_chunks(post_file: PostFile, scorer: Scorer, done: int = 0) -> Iterato
             progress.update(len(verdicts))
 
 
-def as_csv(rows: pd.DataFrame, header: bool) -> bytes:
-    # With CRLF, the writer also quotes a cell that holds a lone CR.
-    text = rows.to_csv(index=False, header=header, lineterminator="\r\n", float_format="%.4f")
-    return text.encode(errors="replace")
-
-
 def predict_file(post_file: PostFile, scorer: Scorer, out: Path, model: str) -> Counter[str]:
     """Score a file into `out` and count each status. `model` identifies the scorer on resuming."""
-    with post_file.path.open("rb") as file:
-        content = hashlib.file_digest(file, "sha256").hexdigest()
-    job = hashlib.sha256(repr((content, post_file.options, model)).encode()).hexdigest()
+    source = _Snapshot(post_file)
+    reading = (source.digest, post_file.options, post_file.fields, post_file.columns)
+    job = hashlib.sha256(repr((reading, model, version("polarlens"))).encode()).hexdigest()
     with resumable(out, job) as output:
-        for rows in scored_chunks(post_file, scorer, output.rows):
-            output.append(as_csv(rows, header=not output.rows), len(rows))
-    counts: Counter[str] = Counter()
-    for chunk in pd.read_csv(out, usecols=["status"], chunksize=20_000):
-        counts.update(chunk["status"])
+        try:
+            with closing(scored_chunks(post_file, scorer, output.rows)) as chunks:
+                for rows in chunks:
+                    source.check_stamp()
+                    output.append(as_csv(rows, header=not output.rows), len(rows))
+        except (PolarlensError, FileNotFoundError):
+            source.check_content()  # a file that is being rewritten can look damaged
+            raise
+        source.check_content()
+        counts: Counter[str] = Counter()
+        with pd.read_csv(output.path, usecols=["status"], chunksize=20_000) as statuses:
+            for chunk in statuses:
+                counts.update(chunk["status"])
     return counts
+
+
+def model_digest(folder: Path) -> str:
+    """Hash the files that decide a detector's scores, and not a result that is kept among them."""
+    paths = [*folder.glob("*.json"), *folder.glob("*.safetensors"), *folder.glob("encoders/*/*")]
+    files = {path.relative_to(folder).as_posix(): _digest(path) for path in paths if path.is_file()}
+    return hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()
+
+
+class _Snapshot:
+    """What an input was when it was hashed. Each check raises `InputChanged` if it is no longer."""
+
+    def __init__(self, post_file: PostFile) -> None:
+        self._path = post_file.path
+        self._changed = InputChanged(
+            f"{post_file.name} changed while it was read. Score it again once it is complete."
+        )
+        self._first_stamp = self._stamp()
+        self.digest = _digest(self._path)
+
+    def check_stamp(self) -> None:
+        if self._stamp() != self._first_stamp:
+            raise self._changed
+
+    def check_content(self) -> None:
+        self.check_stamp()
+        if _digest(self._path) != self.digest:
+            raise self._changed
+
+    def _stamp(self) -> tuple[int, int] | None:
+        try:
+            status = self._path.stat()
+        except FileNotFoundError:
+            return None
+        return status.st_size, status.st_mtime_ns
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _chunks(posts: Iterable[Post]) -> Iterator[list[Post]]:
@@ -78,20 +122,21 @@ def _chunks(posts: Iterable[Post]) -> Iterator[list[Post]]:
 
 
 def _rows(posts: list[Post], verdicts: pd.DataFrame, other_columns: list[str]) -> pd.DataFrame:
-    def column(values: Iterable[str]) -> list[str]:
-        # pandas would read a cell only as far as a NUL.
-        return [inert(value[:CELL_CHARACTERS].replace("\0", "")) for value in values]
-
-    columns = {"id": column(post.id for post in posts)}
-    columns |= {inert(name): values for name, values in verdicts.items()}
-    columns |= {"date": [post.date for post in posts], "text": column(p.text for p in posts)}
+    columns = {"id": [post.id for post in posts], **verdicts.reset_index(drop=True)}
+    columns |= {"date": [post.date for post in posts], "text": [post.text for post in posts]}
     for name in other_columns:
         title = name
         # A p_ column would pass for a label's probability.
-        while title in columns or title.startswith("p_"):
+        while title.strip() in columns or title.strip().startswith("p_"):
             title = f"input_{title}"
-        columns[inert(title)] = column(post.cells.get(name, "") for post in posts)
-    return pd.DataFrame(columns)
+        columns[title] = [post.cells.get(name, "") for post in posts]
+    # pandas' own strings refuse the half emoji that exports hold.
+    return pd.DataFrame(
+        {
+            name: pd.Series(values, dtype=object) if isinstance(values, list) else values
+            for name, values in columns.items()
+        }
+    )
 
 
 def score_here(
@@ -104,9 +149,12 @@ def score_with(
     detector: Detector, chunks: Iterable[list[str]], any_language: bool
 ) -> Iterator[pd.DataFrame]:
     running: deque[Future[pd.DataFrame]] = deque()
-    with ThreadPoolExecutor(CHUNKS_AT_ONCE) as pool:
+    pool = ThreadPoolExecutor(CHUNKS_AT_ONCE)
+    try:
         for texts in chunks:
             running.append(pool.submit(detector.predict, texts, any_language))
             if len(running) == CHUNKS_AT_ONCE:
                 yield running.popleft().result()
         yield from (job.result() for job in running)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C should not wait for a chunk

@@ -3,10 +3,11 @@
 import pandas as pd
 
 from polarlens.analysis.breakdown import ALL, CORRECTED, FLAGGED, GROUP, TIME
+from polarlens.analysis.quotation import quotation
 from polarlens.analysis.sample import MIN_LABELS
 from polarlens.analysis.scored import Scored
+from polarlens.analysis.trend import trend_days
 from polarlens.corpus.labels import MANIFESTATIONS, POLARIZATION, TYPES
-from polarlens.corpus.text import clean_post
 from polarlens.evaluation.statistics import format_interval
 from polarlens.experiments.charts import time_chart
 from polarlens.experiments.page import Section, as_html
@@ -39,6 +40,11 @@ def summary_page(name: str, scored: Scored, figures: pd.DataFrame, period: str) 
         sections.append(_divided(str(by), rows, scored, period))
     sections += [_top_posts(scored), _statuses(scored)]
     notes = [_headline(of_main.iloc[0]), _CORRECTED if "labelled" in figures else _UNCORRECTED]
+    if scored.repeats:
+        notes.append(
+            f"{_count(scored.repeats, 'repeat was', 'repeats were')} left out: rows with the same "
+            "id, text and date count as one post."
+        )
     return as_html(f"Summary of {name}", notes, sections)
 
 
@@ -52,8 +58,7 @@ def _headline(row: pd.Series) -> str:
 def _divided(by: str, rows: pd.DataFrame, scored: Scored, period: str) -> Section:
     about = f"For {scored.labels[0]}; the CSV file has every label."
     if by == TIME:
-        undated = (scored.posts["date"] == "").sum()
-        note = f"By {period}, in UTC. One without posts is a gap. {undated:,} posts have no date."
+        note = f"By {period}, in UTC. One without posts is a gap. {_left_out(scored.posts['date'])}"
         dated = rows.set_index(pd.to_datetime(rows["value"]))
         lines = {"Share flagged": dated[FLAGGED]}
         if _any_corrected(rows):
@@ -65,6 +70,23 @@ def _divided(by: str, rows: pd.DataFrame, scored: Scored, period: str) -> Sectio
         return Section("Named groups", note, _table(rows, "value", "Group"))
     column = by.removeprefix("column ")
     return Section(f"By {column}", about, _table(rows, "value", "Value"))
+
+
+def _left_out(dates: pd.Series) -> str:
+    """Say how many posts are not in the trend, and why."""
+    dated = dates[dates != ""]
+    undated = f"{_count(len(dates) - len(dated), 'post has', 'posts have')} no date."
+    if (stray := dated.drop(trend_days(dated).index)).empty:
+        return undated
+    days = " to ".join(dict.fromkeys([stray.min()[:10], stray.max()[:10]]))
+    return (
+        f"{undated} {_count(len(stray), 'post is', 'posts are')} dated far from the others "
+        f"({days}): outside the trend, but in every other figure."
+    )
+
+
+def _count(number: int, one: str, several: str) -> str:
+    return f"{number:,} {one if number == 1 else several}"
 
 
 def _table(rows: pd.DataFrame, key: str, heading: str) -> list[dict[str, object]]:
@@ -100,7 +122,7 @@ def _top_posts(scored: Scored) -> Section:
     rows: list[dict[str, object]] = [
         {
             "Probability": f"{post[f'p_{main}']:.2f}",
-            "Post": clean_post(post["text"])[:TOP_POST_CHARACTERS],
+            "Post": quotation(post["text"])[:TOP_POST_CHARACTERS],
             "Labels": ", ".join(label for label in scored.labels if post[label]),
         }
         for _, post in flagged.nlargest(TOP_POSTS, f"p_{main}").iterrows()

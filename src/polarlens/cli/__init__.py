@@ -1,12 +1,13 @@
 """The `polarlens` command. Each command imports what it needs, so that `--help` is quick."""
 
 import io
+import os
 import sys
 
 import typer
 
 from polarlens.cli.competition import score, submit
-from polarlens.cli.predict import explain, predict
+from polarlens.cli.predict import Interrupted, explain, predict
 from polarlens.cli.summarize import sample, summarize
 from polarlens.cli.train import train
 from polarlens.environment import set_library_defaults
@@ -28,5 +29,17 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a post's script
     try:
         app()
+    except Interrupted as error:
+        print(f"polarlens: {error}", file=sys.stderr, flush=True)
+        os._exit(130)  # an ordinary exit would wait for the threads that are still scoring
     except (PolarlensError, OSError) as error:
+        _drop_unwritable_output()
         sys.exit(f"polarlens: {error}")
+
+
+def _drop_unwritable_output() -> None:
+    """Keep Python from reporting a full standard output once more as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -4,6 +4,8 @@ import json
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +16,10 @@ from polarlens.cli import options
 from polarlens.errors import PolarlensError
 
 WORDS_SHOWN = 8
+
+
+class Interrupted(PolarlensError):
+    """The user pressed Ctrl-C."""
 
 
 def predict(
@@ -41,53 +47,75 @@ def predict(
     sheet: options.Sheet = None,
 ) -> None:
     """Score posts: one row for each, in order. A run that was killed goes on where it was."""
-    from polarlens.analysis.cluster import score_on_ray
-    from polarlens.analysis.output import refuse_to_overwrite
-    from polarlens.analysis.predict import HEADER, as_csv, predict_file, score_here, scored_chunks
-    from polarlens.readers.posts import PostFile
-    from polarlens.readers.records import ReadOptions
-
     if (text and file) or (not text and not file and sys.stdin.isatty()):
         raise PolarlensError("give one of a file, --text and standard input")
     if not (model / "detector.json").is_file():
         raise PolarlensError(f"{model} is no detector: it has no detector.json")
     if out and out.suffix.lower() != ".csv":
         raise PolarlensError(f"the result is a CSV file, so {out} should end in .csv")
-    scorer = partial(score_on_ray, address=ray) if ray else partial(score_here)
-    scorer = partial(scorer, model=model, fast=fast, any_language=any_language)
-    reading = ReadOptions(tuple(text_field or ()), id_field, date_field, day_first, encoding, sheet)
 
-    with tempfile.TemporaryDirectory() as folder:
-        path, name = _source(file, text, Path(folder))
+    with _explaining_ctrl_c(out), _source(file, text) as (path, name):
+        from polarlens.analysis import predict as predicting
+        from polarlens.analysis.cluster import score_on_ray
+        from polarlens.analysis.output import refuse_to_overwrite, writing
+        from polarlens.analysis.spreadsheet import as_csv
+        from polarlens.readers.posts import PostFile
+        from polarlens.readers.records import ReadOptions
+
+        scorer = partial(score_on_ray, address=ray) if ray else partial(predicting.score_here)
+        scorer = partial(scorer, model=model, fast=fast, any_language=any_language)
+        fields = tuple(text_field or ())
+        reading = ReadOptions(fields, id_field, date_field, day_first, encoding, sheet)
         if out:
-            refuse_to_overwrite(out, [path, Path("/dev/stdin")], HEADER)
+            refuse_to_overwrite(out, [path, Path("/dev/stdin")], predicting.HEADER)
         post_file = PostFile(path, ReadOptions() if text else reading, name)
         if not text:
-            skipped = (
-                f" Skipped {post_file.skipped:,} that are no posts." if post_file.skipped else ""
-            )
-            print(f"{post_file.size:,} posts: {post_file.fields}.{skipped}", file=sys.stderr)
+            print(post_file.describe(), file=sys.stderr)
         if not out:
-            for number, rows in enumerate(scored_chunks(post_file, scorer)):
-                sys.stdout.buffer.write(as_csv(rows, header=number == 0))
+            with closing(predicting.scored_chunks(post_file, scorer)) as chunks:
+                for number, rows in enumerate(chunks):
+                    with writing("standard output"):
+                        sys.stdout.buffer.write(as_csv(rows, header=number == 0))
+                        sys.stdout.buffer.flush()
             return
-        identity = f"{(model / 'detector.json').read_bytes()!r} {fast} {any_language}"
-        counts = predict_file(post_file, scorer, out, identity)
+        identity = f"{predicting.model_digest(model)} {fast} {any_language}"
+        counts = predicting.predict_file(post_file, scorer, out, identity)
     print(f"Wrote {out}: {', '.join(f'{n:,} {s}' for s, n in counts.items())}.", file=sys.stderr)
 
 
-def _source(file: Path | None, texts: list[str] | None, folder: Path) -> tuple[Path, str]:
-    """Return the input as a file that can be read twice, and its name for messages."""
-    if texts:
-        (path := folder / "posts.jsonl").write_text("\n".join(map(json.dumps, texts)))
-        return path, "--text"
+@contextmanager
+def _explaining_ctrl_c(out: Path | None) -> Iterator[None]:
+    """Turn Ctrl-C into an error that says what became of the result."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        if out:
+            fate = f"{out} is not finished, and the same command resumes it."
+        else:
+            fate = "the result on standard output is incomplete."
+        raise Interrupted(f"interrupted: {fate}") from None
+
+
+@contextmanager
+def _source(file: Path | None, texts: list[str] | None) -> Iterator[tuple[Path, str]]:
+    """Yield the input as a file that can be read twice, and its name for messages."""
+    from polarlens.analysis.output import writing
+
     if file and file.is_file():
-        return file, str(file)
+        yield file, str(file)
+        return
     piped = not file or str(file) == "-"
-    source = file.open("rb") if file and not piped else sys.stdin.buffer
-    with source, (folder / "posts").open("wb") as copy:
-        shutil.copyfileobj(source, copy)
-    return folder / "posts", "standard input" if piped else str(file)
+    name = "--text" if texts else "standard input" if piped else str(file)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "posts.jsonl" if texts else "posts")
+        advice = "Make room, or set TMPDIR to another folder."
+        with writing(f"{path}, the copy of {name}", advice), path.open("wb") as copy:
+            if texts:
+                copy.write("\n".join(map(json.dumps, texts)).encode())
+            else:
+                with file.open("rb") if file and not piped else sys.stdin.buffer as source:
+                    shutil.copyfileobj(source, copy)
+        yield path, name
 
 
 def explain(

@@ -1,5 +1,6 @@
 """The `sample` and `summarize` commands."""
 
+from codecs import BOM_UTF8
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -29,10 +30,10 @@ def sample(
     day_first: options.DayFirst = None,
 ) -> None:
     """Draw a random sample of the scored posts, to label in a spreadsheet."""
-    from polarlens.analysis.output import refuse_to_overwrite
+    from polarlens.analysis.output import refuse_to_overwrite, save
     from polarlens.analysis.sample import draw_sample
     from polarlens.analysis.scored import Scored
-    from polarlens.files import write_text
+    from polarlens.analysis.spreadsheet import as_csv
 
     if out.suffix.lower() != ".csv":
         raise PolarlensError(f"the sample is a CSV file, so {out} should end in .csv")
@@ -40,7 +41,7 @@ def sample(
     scored = Scored.read(results, day_first=day_first)
     sheet = draw_sample(scored, size, seed, scored.labels if all_labels else scored.labels[:1])
     # The byte order mark tells Excel that it is UTF-8.
-    write_text("\ufeff" + sheet.to_csv(index=False, lineterminator="\r\n"), out)
+    save(BOM_UTF8 + as_csv(sheet), out)
     print(f"Wrote {len(sheet)} posts to {out}. Fill in 1 or 0 from the top, without skipping any.")
 
 
@@ -59,11 +60,11 @@ def summarize(
 ) -> None:
     """Write how much was flagged, of which kind, when and about whom, as a page and a table."""
     from polarlens.analysis.breakdown import breakdown, read_groups
-    from polarlens.analysis.output import inert, refuse_to_overwrite
+    from polarlens.analysis.output import refuse_to_overwrite, save
     from polarlens.analysis.sample import read_sample
     from polarlens.analysis.scored import Scored
+    from polarlens.analysis.spreadsheet import as_csv
     from polarlens.analysis.summary import summary_page
-    from polarlens.files import write_text
 
     page, table = out.with_suffix(".html"), out.with_suffix(".csv")
     inputs = [path for path in (results, labels, groups) if path]
@@ -72,7 +73,6 @@ def summarize(
     named = read_groups(groups) if groups else {}
     scored = Scored.read(results, by, day_first)
     figures = breakdown(scored, read_sample(labels, scored) if labels else None, period, named)
-    write_text(summary_page(results.name, scored, figures, period), page)
-    safe = figures.assign(value=figures["value"].map(inert), label=figures["label"].map(inert))
-    write_text(safe.to_csv(index=False, lineterminator="\r\n", float_format="%.4f"), table)
+    save(summary_page(results.name, scored, figures, period).encode(), page)
+    save(as_csv(figures), table)
     print(f"Wrote {page} and {table}.")

@@ -1,32 +1,69 @@
 """Make a detector's folder an MLflow model, without importing MLflow or using pickle."""
 
+import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from polarlens.errors import PolarlensError
+from polarlens.readers.fields import NO_FIELD, choose_fields
+from polarlens.readers.records import Damage, ReadOptions
+
+# It has no signature: given one, MLflow drops every column that the signature does not list.
 MLMODEL = """\
 flavors:
   python_function:
     loader_module: polarlens.detector.serving
-signature:
-  inputs: '[{"type": "string", "required": true}]'
-  outputs: null
 """
+_NO_TEXT = re.compile(
+    r"(?i)(^|[ _.])(id|id_str|ur[il]|date|time|timestamp|at|utc|author|user|username|name|lang)$"
+)
 
 
 @dataclass(frozen=True)
 class _Served:
     detector: Any
+    first_column_only: bool  # as MLflow passes it under the first release's signature
 
-    def predict(self, posts: pd.DataFrame) -> pd.DataFrame:
-        verdicts = self.detector.predict(posts.iloc[:, 0])
+    def predict(self, posts: Any) -> pd.DataFrame:
+        table = _as_table(posts)
+        if self.first_column_only and _NO_TEXT.search(name := str(table.columns[0])):
+            raise PolarlensError(
+                f"MLflow passes this model only the first column, {name}, which is no text. Put "
+                "the text first, or delete the signature from the folder's MLmodel file."
+            )
+        verdicts = self.detector.predict(_texts(table))
         # JSON has null, but no NaN.
         return verdicts.astype(object).where(verdicts.notna(), None)
+
+
+def _as_table(posts: Any) -> pd.DataFrame:
+    """Return MLflow's input as a table: one post, a list of posts, records or columns."""
+    if isinstance(posts, dict):
+        return pd.DataFrame({name: pd.Series(values) for name, values in posts.items()})
+    several = pd.api.types.is_list_like(posts)
+    return pd.DataFrame(posts if several else [posts])
+
+
+def _texts(table: pd.DataFrame) -> pd.Series:
+    """Return a table's only column, or else the one that is named like a text."""
+    if table.shape[1] <= 1:
+        return table.iloc[:, 0] if table.shape[1] else pd.Series(index=table.index, dtype=str)
+    table = table.rename(columns=str)
+    try:
+        fields = choose_fields(list(table), ReadOptions(id_field=NO_FIELD, date_field=NO_FIELD))
+    except Damage:
+        raise PolarlensError(
+            f"which column is the text? Name it `text`, or send it alone: {', '.join(table)}"
+        ) from None
+    return table[fields.text].apply(lambda row: "\n".join(map(str, row.dropna())), axis="columns")
 
 
 def _load_pyfunc(folder: str) -> _Served:
     """Load the detector for MLflow, which looks this function up by name."""
     from polarlens.detector.model import Detector  # imported late: it imports this module
 
-    return _Served(Detector.load(folder))
+    signed = "signature:" in Path(folder, "MLmodel").read_text(encoding="utf-8")
+    return _Served(Detector.load(folder), signed)
