@@ -146,7 +146,7 @@ def test_telegram(read, tmp_path, indent):
         ("text,post_id,uri\nb,1,2", "give --id-field", {"id_field": "uri"}),
         ("text,date\nb,01/02/2026", "line 2: .* --day-first or", {"day_first": True}),
         ("text,date\nb,last week", "line 2: 'last week' is no date", {"date_field": "none"}),
-        ("text,x\nb,é".encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
+        ("text,x\nb,Совет в понедельник".encode("cp1251"), "--encoding", {"encoding": "cp1251"}),
     ],
 )
 def test_what_is_ambiguous_asks_for_the_option_that_settles_it(read, content, message, options):

@@ -5,10 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from polarlens.readers.records import ReadOptions
-
 Model = Annotated[Path, typer.Option(help="A detector's folder.")]
-UTF8 = ReadOptions.encoding
+UTF8 = None
 
 
 def _reading(text: str, *names: str) -> Any:
@@ -21,5 +19,7 @@ TextFields = Annotated[
 IdField = Annotated[str | None, _reading("The field with the id, or none.")]
 DateField = Annotated[str | None, _reading("The field with the date, or none.")]
 DayFirst = Annotated[bool | None, _reading("How to read 01/02/2026.", "--day-first/--month-first")]
-Encoding = Annotated[str, _reading("Such as cp1252 or utf-16, if it is not UTF-8.")]
+Encoding = Annotated[
+    str | None, _reading("Such as cp1251, if it is none of UTF-8, UTF-16 and Windows-1252.")
+]
 Sheet = Annotated[str | None, _reading("The sheet of an xlsx file.")]

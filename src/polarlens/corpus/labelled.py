@@ -32,7 +32,7 @@ def parse_labelled_csv(content: bytes, name: str, labels: list[str]) -> pd.DataF
         raise PolarlensError(f"{name}: there is no {label} column")
 
     with named_faults(name):
-        posts = read_csv(content, "text")
+        posts = read_csv(content, "text", name)
         return pd.DataFrame({"text": p.text, **{n: value(p, n) for n in labels}} for p in posts)
 
 
@@ -50,7 +50,7 @@ def read_own_labels(file: PostFile, wanted: list[str]) -> pd.DataFrame:
 def own_corpus(path: Path) -> dict[str, pd.DataFrame]:
     """Split a file with POLAR's labels into train, dev and test, as POLAR is. Dev is empty."""
     with named_faults(str(path)):
-        rows = read_csv(path.read_bytes(), "text")
+        rows = read_csv(path.read_bytes(), "text", str(path))
         labels = labels_present(rows[0].cells, str(path))
     if POLARIZATION not in labels:
         raise PolarlensError(f"{path}: there is no {POLARIZATION} column")

@@ -15,6 +15,7 @@ from polarlens.evaluation.thresholds import decide
 from polarlens.files import replacing
 from polarlens.readers.posts import Post, read_csv
 from polarlens.readers.records import Damage, named_faults
+from polarlens.readers.sources import inner_suffix
 
 UNKNOWN_LANGUAGE = "unknown"
 MAX_FILE_BYTES = 200 * 2**20  # POLAR's largest file is a hundredth of that
@@ -26,7 +27,7 @@ def read_task_labels(paths: Iterable[Path]) -> Tables:
     found = defaultdict(list)
     for name, content in _files(paths):
         with named_faults(name):
-            for language, posts in _by_language(content).items():
+            for language, posts in _by_language(content, name).items():
                 if not (present := labels_present(posts[0].cells, name)):
                     raise PolarlensError(f"{name} has no label column of any subtask")
                 ids = pd.Index([post.id for post in posts], name="id")
@@ -45,7 +46,7 @@ def read_task_posts(paths: Iterable[Path]) -> dict[str, pd.Series]:
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for name, content in _files(paths):
         with named_faults(name):
-            for language, posts in _by_language(content).items():
+            for language, posts in _by_language(content, name).items():
                 if "text" not in posts[0].cells:
                     raise PolarlensError(f"{name} has no text column")
                 for post in posts:
@@ -56,8 +57,8 @@ def read_task_posts(paths: Iterable[Path]) -> dict[str, pd.Series]:
 
 def _files(paths: Iterable[Path]) -> Iterator[tuple[str, bytes]]:
     for path in paths:
-        inside = sorted(path.rglob("*")) if path.is_dir() else []
-        files = [file for file in inside if _is_table(file.name) or _is_zip(file.name)]
+        inside = list(map(str, path.rglob("*"))) if path.is_dir() else []
+        files = sorted(map(Path, [*_tables(inside), *filter(_is_zip, inside)]))
         contents = [content for file in files or [path] for content in _contents(file)]
         if not contents:
             raise PolarlensError(f"{path} holds no CSV file")
@@ -68,10 +69,9 @@ def _contents(path: Path) -> Iterator[tuple[str, bytes]]:
     try:
         if _is_zip(path.name):
             with zipfile.ZipFile(path) as archive:
-                for entry in archive.infolist():
-                    if _is_table(Path(entry.filename).name):
-                        _require_small(entry.file_size, path)
-                        yield f"{path}/{entry.filename}", archive.read(entry)
+                for name in _tables(archive.namelist()):
+                    _require_small(archive.getinfo(name).file_size, path)
+                    yield f"{path}/{name}", archive.read(name)
         elif not path.is_dir():
             _require_small(path.stat().st_size, path)
             yield str(path), path.read_bytes()
@@ -88,15 +88,19 @@ def _is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
 
 
-def _is_table(name: str) -> bool:
+def _tables(names: list[str]) -> list[str]:
+    """Return the CSV and TSV files among the names, or else the tables in other formats."""
     # macOS adds a ._ twin of every file to an archive.
-    return name.lower().endswith((".csv", ".tsv")) and not name.startswith(".")
+    shown = [name for name in names if not Path(name).name.startswith(".")]
+    delimited = [name for name in shown if inner_suffix(name) in (".csv", ".tsv")]
+    others = (".xlsx", ".parquet", ".jsonl", ".ndjson", ".json")
+    return delimited or [name for name in shown if inner_suffix(name) in others]
 
 
-def _by_language(content: bytes) -> dict[str, list[Post]]:
+def _by_language(content: bytes, name: str) -> dict[str, list[Post]]:
     """Group a file's rows by the language that POLAR's ids begin with, as in eng_005b."""
     languages, posts = polar_languages(), defaultdict(list)
-    for post in read_csv(content, "id"):
+    for post in read_csv(content, "id", name):
         if not post.id:
             raise Damage(f"{post.place}: the id is empty")
         prefix = post.id.partition("_")[0]

@@ -1,92 +1,91 @@
-"""Recognize a file's compression and format, and read its records."""
+"""Recognize a file's format, and read its records."""
 
-import gzip
-import io
-import sys
+import lzma
+import re
 import zipfile
 import zlib
-from collections.abc import Iterator
-from itertools import chain, islice
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
-from polarlens.readers import json_posts, tables
-from polarlens.readers.records import MAX_LINE_CHARACTERS, Damage, ReadOptions, Record
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from polarlens.readers import json_values, plain_text, sheets
+from polarlens.readers.decoding import UTF8, Text
+from polarlens.readers.delimited import Delimited
+from polarlens.readers.records import Damage, ReadOptions, Record
+from polarlens.readers.sources import Source, zstd
 
 # SyntaxError comes from XML; ValueError and KeyError come from Parquet and xlsx.
-_UNREADABLE = (EOFError, OSError, KeyError, SyntaxError, ValueError, zlib.error, zipfile.BadZipFile)
+_UNREADABLE = (
+    *(EOFError, OSError, KeyError, SyntaxError, ValueError),
+    *(zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile),
+)
+_OTHER_FORMATS = {
+    rb"\xd0\xcf\x11\xe0": "an old or a locked Excel or Word file",
+    rb"%PDF-\d": "a PDF file",
+    rb"SQLite format 3\x00": "an SQLite database",
+    rb"\{\\rtf": "an RTF document",
+    rb"7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[ \x00]": "a 7z, RAR or tar archive",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image",
+    rb"ARROW1\x00": "an Arrow file",
+}
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_JSON = re.compile(r'(\[\s*)*\{\s*["}]|\[\s*("[^\n]*"\s*(,|\]\s*\Z)|\]\s*\Z)')
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+Records = Callable[[], Iterator[Record]]
 
 
-def read_records(path: Path, options: ReadOptions) -> Iterator[Record]:
-    place = "its start"
-    with path.open("rb") as raw:
-        try:
-            for record in _records(_decompressed(raw), path, options):
+class RecordFile:
+    """The records of a file in any format. Without `whole`, a row may omit its last cells."""
+
+    def __init__(self, source: Source, options: ReadOptions, whole: bool = True) -> None:
+        self.encoding = UTF8
+        with _as_damage(lambda: "its start"):
+            self._records = self._recognize(source, options, whole)
+
+    def __iter__(self) -> Iterator[Record]:
+        record = Record("its start", {})
+        with _as_damage(lambda: record.place):
+            for record in self._records():
                 yield record
-                place = record.place
-        except UnicodeError:
-            encoding = options.encoding.removesuffix("-sig")
-            raise Damage(
-                f"it is not {encoding} somewhere after {place}. Save it as UTF-8, or give "
-                "--encoding, such as cp1252 or utf-16."
-            ) from None
-        except (*_UNREADABLE, zstd.ZstdError) as error:
-            raise Damage(f"it is damaged or cut off after {place}: {error}") from None
+
+    def _recognize(self, source: Source, options: ReadOptions, whole: bool) -> Records:
+        with source.open() as file:
+            start = file.read(512)
+        if start.startswith(b"PK\3\4"):
+            sheets.refuse_huge_cells(source)
+            return partial(sheets.workbook_records, source, options)
+        if start.startswith(b"PAR1"):
+            return partial(sheets.parquet_records, source, options)
+        for magic, kind in _OTHER_FORMATS.items():
+            if re.match(magic, start):
+                raise Damage(f"it is {kind}, which is not read. {plain_text.ADVICE}")
+        text = Text(source, options.encoding)
+        self.encoding = text.encoding
+        return _text_records(text, source.suffix, options, whole)
 
 
-def _decompressed(raw: io.BufferedReader) -> Any:
-    if raw.peek(4).startswith(b"\x1f\x8b"):
-        return gzip.open(raw)
-    if raw.peek(4).startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):
-        # Reddit's dumps have a window of 2 GiB, which a reader must allow.
-        return zstd.open(raw, options={zstd.DecompressionParameter.window_log_max: 31})
-    return raw
+def _text_records(text: Text, suffix: str, options: ReadOptions, whole: bool) -> Records:
+    opening = next(filter(None, map(str.lstrip, text.chunks())), "")
+    plain_text.refuse_markup(opening)
+    if suffix in _JSON_SUFFIXES or _JSON.match(opening) or json_values.SCRIPT.match(opening):
+        by_line = json_values.has_a_value_to_a_line(opening, suffix)
+        read = json_values.line_records if by_line else json_values.document_records
+        return partial(read, text, options)
+    table = Delimited(text, options, suffix, whole)
+    if suffix in (".csv", ".tsv") or options.text_fields:
+        return table.records
+    if len(_CONTROL.findall(opening)) > max(1, len(opening) / 100):
+        raise Damage(f"it is binary, or its encoding is not {text.encoding}. {plain_text.ADVICE}")
+    is_table = table.starts_with_header or plain_text.is_table(opening)
+    if not (is_table and table.has_header):
+        plain_text.refuse_other_text(opening)
+    return table.records if is_table else partial(plain_text.line_records, text)
 
 
-def _records(file: Any, path: Path, options: ReadOptions) -> Iterator[Record]:
-    start = file.read(4096)
-    file.seek(0)
-    suffix = Path(path.name.lower().removesuffix(".gz").removesuffix(".zst")).suffix
-    opening = start.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if start.startswith(b"PK\x03\x04"):
-        return tables.sheet_records(file, options)
-    if start.startswith(b"PAR1"):
-        return tables.parquet_records(file)
-    if start.startswith(b"\xd0\xcf\x11\xe0"):
-        raise Damage("it is an old or a locked Excel file; save it as xlsx or CSV")
-    if suffix in (".csv", ".tsv"):
-        return tables.delimited_records(_lines(file, options), options)
-    if suffix in (".jsonl", ".ndjson") and not opening.startswith(b"["):
-        return json_posts.line_records(_lines(file, options))
-    if suffix == ".json" or b"".join(opening.split()).startswith((b'{"', b'[{"')):
-        first = opening.splitlines()[0].strip() if opening else b""
-        if first.startswith(b"{") and len(first) > 1 and b'"messages"' not in first:
-            return json_posts.line_records(_lines(file, options))
-        file.seek(start.index(opening))
-        return json_posts.document_records(file)
-    return _table_or_posts(_lines(file, options), options)
-
-
-def _table_or_posts(lines: Iterator[str], options: ReadOptions) -> Iterator[Record]:
-    """Read standard input or a .txt file: as a table if it has a header, else a post per line."""
-    first = list(islice(lines, 1))
-    header = tables.find_header(first, options)
-    if options.text_fields or (header and header[1] in first[0] and ", " not in first[0]):
-        yield from tables.delimited_records(chain(first, lines), options)
-        return
-    for number, line in enumerate(chain(first, lines), start=1):
-        if line.strip():
-            yield Record(f"line {number}", {"text": line.rstrip("\r\n")})
-
-
-def _lines(file: IO[bytes], options: ReadOptions) -> Iterator[str]:
-    text = io.TextIOWrapper(file, options.encoding, newline="")
-    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise Damage(f"line {number} has more than {MAX_LINE_CHARACTERS:,} characters")
-        yield line
+@contextmanager
+def _as_damage(place: Callable[[], str]) -> Iterator[None]:
+    try:
+        yield
+    except _UNREADABLE as error:
+        raise Damage(f"it is damaged or cut off after {place()}: {error}") from None

@@ -1,37 +1,50 @@
 """Read a user's file as posts, each with its id, date, text and any labels."""
 
-import codecs
 import io
+import re
+import sys
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import unescape
 
-import regex
 from tqdm import tqdm
 
 from polarlens.errors import PolarlensError
-from polarlens.readers.dates import parse_date, possible_orders
-from polarlens.readers.fields import choose_fields
-from polarlens.readers.formats import read_records
+from polarlens.readers.dates import DateColumn
+from polarlens.readers.decoding import UTF8
+from polarlens.readers.fields import (
+    NO_FIELD,
+    FieldChooser,
+    Fields,
+    Layout,
+    describe_fields,
+    named,
+    no_text_field,
+)
+from polarlens.readers.formats import RecordFile
+from polarlens.readers.notices import is_deleted
 from polarlens.readers.records import (
+    MAX_FIELDS,
     MAX_POST_CHARACTERS,
     Damage,
+    NoTextField,
     ReadOptions,
-    Record,
     named_faults,
     plain_name,
 )
-from polarlens.readers.tables import delimited_records
+from polarlens.readers.sources import Snapshot, Source
 
-# JSON has no header, so field names are collected from this many records.
-RECORDS_THAT_NAME_FIELDS = 1000
+__all__ = ["ANSWERS", "Post", "PostFile", "is_deleted", "read_csv"]
+
 ANSWERS = {
     **dict.fromkeys(["0", "0.0", "0,0", "no", "n", "false"], 0),
     **dict.fromkeys(["1", "1.0", "1,0", "yes", "y", "true"], 1),
 }
-_DELETED = regex.compile(r"(?i)\s*\[ ?(deleted|removed)( by [a-z]+)? ?\]\s*")
+TITLES_COMPARED = 1000
+MAX_CHARACTERS_HELD = 500_000_000
+_PLACEHOLDER = re.compile(r"\{(.+?)\}")
 
 
 class Post(NamedTuple):
@@ -58,99 +71,158 @@ class PostFile:
 
     def __init__(self, path: Path, options: ReadOptions, name: str | None = None) -> None:
         self.path, self.options, self.name = path, options, name or str(path)
-        self.size = self.skipped = 0
         try:
-            codecs.lookup(options.encoding)
+            "a".encode(options.encoding or UTF8)
         except LookupError as error:
             raise PolarlensError(f"--encoding: {error}") from None
+        path.open("rb").close()  # a missing file or a folder is not damage
+        self._snapshot = Snapshot(path)
         with named_faults(self.name):
-            first = islice(
-                filter(None, (r.cells for r in self._records())), RECORDS_THAT_NAME_FIELDS
-            )
-            self.columns = list({name: None for cells in first for name in cells})
-            if not self.columns:
-                raise Damage("it holds no posts")
-            self.fields = choose_fields(self.columns, options)
-            self._day_first = self._survey()
+            self._records = RecordFile(Source(self._snapshot.open, path.name), options)
+            if not self._survey(join_titles=True):
+                self._survey(join_titles=False)
+            self._dates.settle()
+        chosen = self._chooser.chosen
+        self.fields = Fields(
+            list(dict.fromkeys(name for fields in chosen for name in fields.text)),
+            next((fields.id for fields in chosen if fields.id), None),
+            next((fields.date for fields in chosen if fields.date), None),
+        )
+
+    @property
+    def skipped(self) -> int:
+        return self._skipped.total()
 
     @property
     def other_columns(self) -> list[str]:
-        taken = {*self.fields.text, self.fields.id, self.fields.date}
-        return [column for column in self.columns if column not in taken]
+        taken = {name for f in self._chooser.chosen for name in (*f.text, f.id, f.date)}
+        return [name for name in self.columns if name not in taken | self._chooser.replaced]
 
     def describe(self) -> str:
         """Return the lines that tell the user how the file was read."""
-        skipped = f"\nSkipped {self.skipped:,} service messages." if self.skipped else ""
-        return f"{self.size:,} posts: {self.fields}.{skipped}"
+        lines = [f"{self.size:,} posts: {describe_fields(self._chooser.chosen)}."]
+        if self._records.encoding != UTF8:
+            lines.append(_taken(self._records.encoding))
+        if self._skipped:
+            reasons = "; ".join(f"{reason} ({n:,})" for reason, n in self._skipped.most_common())
+            lines.append(f"Skipped {self.skipped:,} that are no posts: {reasons}.")
+        if len(self.columns) >= MAX_FIELDS:
+            lines.append(f"Fields that appear after the first {len(self.columns):,} are not kept.")
+        return "\n".join(lines + (self._dates.describe() if self.fields.date else []))
 
     def __iter__(self) -> Iterator[Post]:
+        number = 0
         with named_faults(self.name):
-            posts = ((place, cells) for place, cells in self._records() if cells is not None)
-            for number, (place, cells) in enumerate(posts, start=1):
-                id_ = cells.get(self.fields.id, "") if self.fields.id else str(number)
-                date = self._date(place, cells, self._day_first)
-                yield Post(place, id_, date, self._text(cells), cells)
+            for place, cells, platform, skipped in self._records:
+                if not skipped and (layout := self._chooser.layout(tuple(cells), platform)):
+                    number += 1
+                    for name, form in layout.platform.derived.items():
+                        cells[name] = _filled(form, cells)
+                    fields = layout.fields
+                    id_ = cells.get(fields.id or "", "") if self.fields.id else str(number)
+                    date = self._dates.read(cells[fields.date].strip()) if fields.date else ""
+                    yield Post(place, id_, date, _text(cells, layout), cells)
+            self._snapshot.verify()
 
-    def _records(self) -> Iterator[Record]:
-        return read_records(self.path, self.options)
-
-    def _survey(self) -> bool:
-        """Count and check the posts, and return whether their dates put the day first."""
-        given, ambiguous = self.options.day_first, None
-        orders = {True, False} if given is None else {given}
-        for place, cells in tqdm(self._records(), "reading", unit=" posts", delay=2, leave=False):
-            if cells is None:
-                self.skipped += 1
+    def _survey(self, join_titles: bool) -> bool:
+        """Count and check the records. Return False if their titles should not be joined."""
+        self._chooser = FieldChooser(self.options, join_titles)
+        self._dates, self.size = DateColumn(self.options.day_first), 0
+        self._skipped: Counter[str] = Counter()
+        columns: dict[str, str] = {}
+        textless: dict[str, str] = {}
+        titled: set[tuple[str, int]] = set()
+        for place, cells, platform, skipped in tqdm(
+            self._records, "reading", unit=" posts", delay=2, leave=False
+        ):
+            if skipped or not (layout := self._chooser.layout(tuple(cells), platform)):
+                self._skipped[skipped or "records without the text field"] += 1
+                textless.update(dict.fromkeys(cells, "") if len(textless) < MAX_FIELDS else {})
                 continue
             self.size += 1
-            if len(self._text(cells)) > MAX_POST_CHARACTERS:
+            if len(columns) < MAX_FIELDS and not cells.keys() <= columns.keys():
+                columns |= dict.fromkeys(cells, "")
+            if len(text := _text(cells, layout)) > MAX_POST_CHARACTERS:
                 raise Damage(f"{place}: a post has more than {MAX_POST_CHARACTERS:,} characters")
-            self._date(place, cells, day_first=False)
-            date = cells.get(self.fields.date or "", "").strip()
-            if possible := possible_orders(date):
-                ambiguous = ambiguous or f"{place}: the date {date} could be day or month first"
-                if not (orders := orders & possible):
-                    raise Damage(f"{place}: in {date}, day and month are the other way round")
-        if ambiguous and len(orders) > 1:
-            raise Damage(f"{ambiguous}; give --day-first or --month-first")
-        return True in orders
+            if layout.title and len(titled) < TITLES_COMPARED and cells[layout.title]:
+                titled.add((cells[layout.title][:200], hash(text)))
+            self._dates.check(
+                place, cells[layout.fields.date].strip() if layout.fields.date else ""
+            )
+        self._snapshot.verify()
+        self.columns = list(columns)
+        self._require_fields(list(textless))
+        # A title that stands beside many texts is that of the thread that they are in.
+        return not titled or 2 * len({title for title, _ in titled}) > len(titled)
 
-    def _text(self, cells: dict[str, str]) -> str:
-        parts = [cells.get(field, "") for field in self.fields.text]
+    def _require_fields(self, textless: list[str]) -> None:
+        """Raise if there are no posts, or none of them has a field that the user named."""
+        options, chosen = self.options, self._chooser.chosen
+        if not self.size:
+            reasons = f", only {', '.join(self._skipped)}" if self._skipped else ""
+            raise (
+                no_text_field(textless, options)
+                if textless
+                else Damage(f"it holds no posts{reasons}")
+            )
+        found = [
+            name for fields in chosen for name in (*fields.text, fields.id, fields.date) if name
+        ]
+        wanted = [(name, "text") for name in options.text_fields]
+        wanted += [(options.id_field or NO_FIELD, "id"), (options.date_field or NO_FIELD, "date")]
+        for name, role in wanted:
+            is_none = role != "text" and name == NO_FIELD
+            if not is_none and plain_name(name) not in map(plain_name, found):
+                named(name, self.columns, f"--{role}-field")
+
+
+def _text(cells: dict[str, str], layout: Layout) -> str:
+    parts = [cells[name] for name in layout.fields.text]
+    if layout.whole:
+        parts[-1] = next(filter(None, map(cells.get, layout.whole)), parts[-1])
+    text = parts[0]
+    if len(parts) > 1:
         # A submission keeps its title when its body is removed.
-        kept = [part for part in parts if part and not is_deleted(part)]
-        text = "\n".join(kept) or max(parts)
-        return unescape(text) if "created_utc" in cells else text  # Reddit escapes &, < and >
-
-    def _date(self, place: str, cells: dict[str, str], day_first: bool) -> str:
-        if not (value := cells.get(self.fields.date or "", "").strip()):
-            return ""
-        try:
-            return f"{parse_date(value, day_first):%Y-%m-%dT%H:%M:%SZ}"
-        except (ValueError, OverflowError):
-            advice = "Give another --date-field, or none."
-            raise Damage(f"{place}: {value[:60]!r} is no date that can be read. {advice}") from None
+        text = "\n".join(part for part in parts if part and not is_deleted(part)) or max(parts)
+    return unescape(text) if layout.platform.escaped and "&" in text else text
 
 
-def is_deleted(text: str) -> bool:
-    return len(text) < 50 and bool(_DELETED.fullmatch(text))
+def _filled(form: str, cells: dict[str, str]) -> str:
+    return _PLACEHOLDER.sub(lambda name: cells.get(name[1], ""), form)
 
 
-def read_csv(content: bytes, key_column: str) -> list[Post]:
-    """Read a whole CSV file that has a `key_column`. Cells are keyed by `plain_name`."""
-    try:
-        lines = io.StringIO(content.decode("utf-8-sig"), newline="")
-    except UnicodeDecodeError:
-        raise Damage("it is not UTF-8; save it as CSV UTF-8") from None
-    posts = []
+def _taken(encoding: str) -> str:
+    name = "Windows-1252 (cp1252)" if encoding == "cp1252" else encoding.upper()
+    return f"The encoding was taken as {name}."
+
+
+def read_csv(content: bytes, key_column: str, name: str = "") -> list[Post]:
+    """Read a whole table with a `key_column`, in any format. Cells are keyed by `plain_name`."""
+    source = Source(lambda: io.BytesIO(content), name or "posts.csv")
     # A row that was typed by hand may leave out its last, blank labels.
-    for place, typed in delimited_records(lines, ReadOptions((key_column,)), whole=False):
-        cells = {plain_name(name): cell for name, cell in (typed or {}).items()}
-        if key_column not in cells:
-            raise Damage(f"it has no header with a column named {key_column}")
-        if len(cells) < len(typed or {}):
-            raise Damage("two columns have the same name, but for letter case")
-        posts.append(Post(place, cells.get("id", "").strip(), "", cells.get("text", ""), cells))
-    if not posts:
+    records = RecordFile(source, ReadOptions((key_column,)), whole=False)
+    rows, held = [], 0
+    try:
+        for place, typed, _, skipped in records:
+            if skipped:
+                print(f"{name or 'A table'}: skipped {place} ({skipped}).", file=sys.stderr)
+                continue
+            cells = {plain_name(column): cell for column, cell in typed.items()}
+            if key_column not in cells:
+                raise Damage(f"{place} has no field named {key_column}")
+            if len(cells) < len(typed):
+                raise Damage("two columns have the same name, but for letter case")
+            if (held := held + sum(map(len, cells.values()))) > MAX_CHARACTERS_HELD:
+                raise Damage(f"it has more than {MAX_CHARACTERS_HELD:,} characters")
+            rows.append((place, cells))
+    except NoTextField:
+        raise Damage(f"it has no header with a column named {key_column}") from None
+    if not rows:
         raise Damage("it holds no posts")
-    return posts
+    if records.encoding != UTF8:
+        print(f"{name or 'A table'}: {_taken(records.encoding)}", file=sys.stderr)
+    blanks = {column: "" for _, cells in rows for column in cells}
+    return [
+        Post(place, cells.get("id", "").strip(), "", cells.get("text", ""), blanks | cells)
+        for place, cells in rows
+    ]

@@ -9,12 +9,17 @@ from polarlens.errors import PolarlensError
 
 MAX_POST_CHARACTERS = 1_000_000
 MAX_LINE_CHARACTERS = 50_000_000
-MAX_NESTING = 100
+MAX_NESTING = 100  # within a post; its replies start again from 0
+MAX_THREAD_NESTING = 900
+MAX_BLANK_LINES = 5_000_000
+MAX_FIELDS = 2000
 
 
 class Record(NamedTuple):
     place: str  # such as "line 12"
-    cells: dict[str, str] | None  # None if it is not a post, such as a service message
+    cells: dict[str, str]
+    platform: str = ""  # if the page around the record gave it away
+    skipped: str = ""  # why it is no post, such as "service messages"
 
 
 @dataclass(frozen=True)
@@ -25,12 +30,16 @@ class ReadOptions:
     id_field: str | None = None
     date_field: str | None = None
     day_first: bool | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str | None = None
     sheet: str | None = None
 
 
 class Damage(Exception):
     """A fault at a place in a file. `named_faults` adds the file's name."""
+
+
+class NoTextField(Damage):
+    """No field of the file is known to hold the text."""
 
 
 @contextmanager

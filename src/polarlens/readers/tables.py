@@ -1,106 +1,84 @@
-"""Read records from rows under a header: delimited text, xlsx and Parquet."""
+"""Find a table's header, and key its rows by it."""
 
-import csv
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import IO, Any
+from itertools import chain, repeat
 
 from polarlens.readers.fields import names_the_text
-from polarlens.readers.json_posts import as_cells
-from polarlens.readers.records import MAX_POST_CHARACTERS, Damage, ReadOptions, Record
-
-DELIMITERS = ",;\t|"
-Row = tuple[str, Sequence[str]]  # its place, and its cells
+from polarlens.readers.records import Damage, ReadOptions, Record
 
 HEADER_WITHIN_ROWS = 20
+_VALUE = re.compile(r"[\d.,/: TZ+-]*\d[\d.,/: TZ+-]*|https?://\S+")
+
+Row = tuple[str, Sequence[str]]  # its place, and its cells
 
 
-def find_header(lines: Sequence[str], options: ReadOptions) -> tuple[int, str] | None:
-    """Return the number of lines above the header and its delimiter, or None if none is found."""
-    for above, line in enumerate(lines):
-        for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
-            if names_the_text(_cells(line, delimiter), options):
-                return above, delimiter
+def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
+    """Return the index of the header: the row that names the text, with only a title above it."""
+    filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    for at, row in enumerate(rows):
+        if not names_the_text(tuple(map(str.strip, row)), options.text_fields):
+            continue
+        if options.text_fields and not any(filled[:at]):
+            return at
+        below = next((other for other in rows[at + 1 :] if any(map(str.strip, other))), [])
+        if not _holds_values(row, below) and (
+            options.text_fields or _is_title(filled[:at], len(filled[at]))
+        ):
+            return at
     return None
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line[:50_000]], delimiter=delimiter, skipinitialspace=True))
+def widest(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return the first of the fullest rows, which is the header if the table has one."""
+    filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    return max(filled[:5], key=len, default=[])
 
 
-def delimited_records(
-    lines: Iterator[str], options: ReadOptions, whole: bool = True
-) -> Iterator[Record]:
-    top = list(islice(lines, HEADER_WITHIN_ROWS))
-    if not any(map(str.strip, top)):
-        return
-    # Without a known name, the first line is read all the same, so that its fields can be listed.
-    above, delimiter = find_header(top, options) or (0, max(DELIMITERS, key=top[0].count))
-    csv.field_size_limit(MAX_POST_CHARACTERS)
-    spaced = f"{delimiter} " in top[above]
-    reader = csv.reader(
-        chain(top[above:], lines), delimiter=delimiter, strict=True, skipinitialspace=spaced
+def _holds_values(row: Sequence[str], below: Sequence[str]) -> bool:
+    """Return whether a row has a number, a date or a sentence, as data has and a header has not."""
+    words = [len(cell.split()) for cell in below]
+    longest = words.index(max(words)) if words and max(words) > 2 else len(row)
+    has_sentence = longest < len(row) and len(row[longest].split()) > 3
+    return has_sentence or any(
+        _VALUE.fullmatch(cell.strip()) and (not under or _VALUE.fullmatch(under.strip()))
+        for cell, under in zip(row, chain(below, repeat("")), strict=False)
     )
 
-    def rows() -> Iterator[Row]:
-        start = above + 1
-        try:
-            for cells in reader:
-                yield f"line {start}", cells
-                start = above + reader.line_num + 1
-        except csv.Error as error:
-            raise Damage(
-                f"line {start}: {error}. Is a quote left open, or the file cut off?"
-            ) from None
 
-    yield from _under_header(rows(), whole)
+def _is_title(above: list[list[str]], width: int) -> bool:
+    """Return whether these rows can be a title, and not the start of a table of that width."""
+    set_apart = bool(above) and not above[-1]
+    return all(
+        len(row) < width
+        or (len(row) == 1 and (set_apart or " " in row[0]))
+        or (len(row) == 2 and (row[0].endswith(":") or (set_apart and " " in "".join(row))))
+        for row in above
+    )
 
 
-def sheet_records(file: IO[bytes], options: ReadOptions) -> Iterator[Record]:
-    import openpyxl
-
-    book, found = openpyxl.load_workbook(file, read_only=True, data_only=True), {}
-    for sheet in book.worksheets:
-        if options.sheet in (None, sheet.title):
-            # A wrong size in the file would end the sheet early.
-            sheet.reset_dimensions()
-            top = islice(_sheet_rows(sheet), HEADER_WITHIN_ROWS)
-            headers = [at for at, (_, cells) in enumerate(top) if names_the_text(cells, options)]
-            if headers or len(book.worksheets) == 1 or options.sheet:
-                found[sheet.title] = islice(_sheet_rows(sheet), min(headers, default=0), None)
-    if len(found) != 1:
-        raise Damage(f"which sheet has the posts? Give --sheet: {', '.join(book.sheetnames)}")
-    yield from _under_header(found.popitem()[1], whole=False)
-
-
-def _sheet_rows(sheet: Any) -> Iterator[Row]:
-    for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-        yield f"row {number}", ["" if value is None else str(value) for value in values]
-
-
-def parquet_records(file: IO[bytes]) -> Iterator[Record]:
-    from pyarrow import parquet
-
-    batches = parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False).iter_batches(1000)
-    for number, row in enumerate((r for batch in batches for r in batch.to_pylist()), start=1):
-        yield Record(f"row {number}", as_cells(row))
-
-
-def _under_header(rows: Iterable[Row], whole: bool) -> Iterator[Record]:
-    """Key each row's cells by the header. With `whole`, a row with too few cells is damage."""
+def under_header(rows: Iterable[Row], whole: bool) -> Iterator[Record]:
+    """Key each row's cells by the first row. With `whole`, a row with too few cells is damage."""
     filled = (row for row in rows if any(map(str.strip, row[1])))
     place, first = next(filled, ("", []))
     header = [name.strip() for name in first]
     while header and not header[-1]:
         header.pop()
     header = [name or f"column {at}" for at, name in enumerate(header, start=1)]
-    if repeated := [name for name in header if header.count(name) > 1]:
+    if repeated := [name for name, count in Counter(header).items() if count > 1]:
         raise Damage(f"{place}: two columns are named {repeated[0]}")
+    width = len(header)
     for place, cells in filled:
-        if any(map(str.strip, cells[len(header) :])) or (whole and len(cells) < len(header)):
-            raise Damage(
-                f"{place} has {len(cells)} cells under {len(header)} column names. Is a post "
-                "with a separator or a line break unquoted, or the file cut off?"
-            )
-        if cells != first:  # skip a repeated header, as in files that were joined
-            yield Record(place, dict(zip(header, chain(cells, [""] * len(header)), strict=False)))
+        if len(cells) != width:
+            if any(map(str.strip, cells[width:])) or (whole and len(cells) < width):
+                raise Damage(
+                    f"{place} has {len(cells)} cells under {width} column names. Is a post "
+                    "with a separator or a line break unquoted, or the file cut off?"
+                )
+            cells = [*cells, *[""] * (width - len(cells))]
+        # Files that were joined repeat their header, perhaps after a byte-order mark.
+        if cells[-1] == first[-1] and [cells[0].lstrip("\ufeff"), *cells[1:]] == first:
+            yield Record(place, {}, skipped="repeats of the header")
+        else:
+            yield Record(place, dict(zip(header, cells, strict=False)))
