@@ -54,6 +54,7 @@ _ORDER_IS_PLAIN = re.compile(
 _NAMED_OFFSET = re.compile(
     rf"(?i)\(?(?<![a-z])(?:{'|'.join(_ZONES)}) ?([+-]) ?(\d\d?):?(\d\d)?\b\)?( ?\(.*\))?"
 )
+_NAME_AFTER_OFFSET = re.compile(r"(?:(?<=:\d\d [+-]\d{4})|(?<=[+-]\d\d:\d\d)) [A-Z]{3,5}$")
 _REGION = re.compile(r"[ \[(]+([A-Z][a-z]+(?:/[A-Za-z_-]+)+)[\])]?$")
 
 
@@ -175,9 +176,8 @@ def _written(value: str, day_first: bool) -> datetime | None:
     region = None
     if found := _REGION.search(value):
         value, region = value[: found.start()], ZoneInfo(found[1])
-    value = _NAMED_OFFSET.sub(
-        lambda found: f" {found[1]}{found[2]:0>2}:{found[3] or '00'}", value.replace("\u2212", "-")
-    )
+    value = _NAME_AFTER_OFFSET.sub("", value.replace("\u2212", "-").replace("\u00b7", " "))
+    value = _NAMED_OFFSET.sub(lambda found: f" {found[1]}{found[2]:0>2}:{found[3] or '00'}", value)
     if found := _day_and_month(value):
         day, month = (found[1], found[3]) if day_first else (found[3], found[1])
         year = found[4] or f"{19 if int(found[5]) > 68 else 20}{found[5]}"

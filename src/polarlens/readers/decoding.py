@@ -2,10 +2,11 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import IO
 
 from polarlens.readers.records import MAX_BLANK_LINES, MAX_LINE_CHARACTERS, Damage
@@ -14,10 +15,11 @@ from polarlens.readers.sources import Source
 UTF8 = "utf-8"
 CHUNK = 2**20
 SAMPLE_BYTES = 2**16
-ADVICE = "Save it as UTF-8, or give --encoding, such as cp1250, cp1251 or shift_jis."
+ADVICE = "Save it as UTF-8, or give --encoding, such as cp1252, cp1251 or shift_jis."
 # What empty lines and rows are made of, in UTF-8 and UTF-16.
 _BLANK = b' \t\n\r\v\f\0,;|"\xc2\xa0'
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_NOT_UTF8 = re.compile("(?:[\udc80-\udcff][^\udc80-\udcff]{0,20})+")
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 class Text:
@@ -66,7 +68,8 @@ def _within_limits(chunks: Iterable[bytes]) -> Iterator[bytes]:
             raise Damage(f"it has more than {MAX_BLANK_LINES:,} blank lines")
         if size > 4 * MAX_LINE_CHARACTERS + 100 * filled:
             raise Damage(f"its first {size:,} bytes are nearly all blank")
-        unbroken = 0 if any(end in chunk for end in b'\n\r"') else unbroken + len(chunk)
+        is_broken = b"\n" in chunk or b"\r" in chunk or chunk.count(b'"') > chunk.count(b'\\"') + 1
+        unbroken = 0 if is_broken else unbroken + len(chunk)
         if unbroken > 4 * MAX_LINE_CHARACTERS:
             raise Damage(f"a line or a string has more than {MAX_LINE_CHARACTERS:,} characters")
         yield chunk
@@ -74,17 +77,19 @@ def _within_limits(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def _detect(chunks: Iterator[bytes]) -> str:
     first = next(chunks, b"")
-    # UTF-16 spends a zero byte on every line break, and can pass for UTF-8.
+    # In UTF-16, every other byte of English is zero, and that would pass for UTF-8.
     start = first[:SAMPLE_BYTES]
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or _is_wide(start):
         return _guess(_whole_characters(start), _WIDE)
-    if not (foreign := _lines_not_in_utf8(chain([first], chunks))):
-        return UTF8
-    return _guess(foreign, ["cp1252"])
+    foreign = _passages_not_in_utf8(chain([first], chunks))
+    return (
+        _guess(foreign, ["cp1252"]) if foreign and not first.startswith(codecs.BOM_UTF8) else UTF8
+    )
 
 
 def _is_wide(start: bytes) -> bool:
-    return start.count(0) > max(3, len(start) / 50) and start.count(0) >= start.count(b"\n") > 0
+    fewer, more = sorted([start[::2].count(0), start[1::2].count(0)])
+    return more > max(3, len(start) / 50, 4 * fewer)
 
 
 def _whole_characters(sample: bytes) -> bytes:
@@ -98,16 +103,16 @@ def _guess(sample: bytes, candidates: list[str]) -> str:
     from charset_normalizer import from_bytes
 
     # Among all code pages, a few accents fit many as well as the one that Excel wrote.
-    best = from_bytes(sample, threshold=0.5, cp_isolation=candidates).best()
+    best = from_bytes(sample, threshold=0.85, cp_isolation=candidates).best()
     if best is None:
         raise Damage(f"it is binary, or in none of UTF-8, UTF-16 and Windows-1252. {ADVICE}")
     return best.encoding
 
 
-def _lines_not_in_utf8(chunks: Iterable[bytes]) -> bytes:
-    """Return a sample of the lines that are not UTF-8. Raise if it is UTF-8 with some damage."""
+def _passages_not_in_utf8(chunks: Iterable[bytes]) -> bytes:
+    """Return a sample of the text that is not UTF-8. Raise if it is UTF-8 with some damage."""
     decoder = codecs.getincrementaldecoder(UTF8)("surrogateescape")
-    sample, good, bad, lines, first_bad = b"", 0, 0, 0, 0
+    sample, good, bad, lines, first_bad = b"", 0, 0, 1, 0
     for chunk in chain(chunks, [b""]):
         text = decoder.decode(chunk, final=not chunk)
         if not text.isascii():
@@ -115,11 +120,12 @@ def _lines_not_in_utf8(chunks: Iterable[bytes]) -> bytes:
             valid = text.encode(errors="ignore").decode()
             good += len(valid) - len(valid.encode("ascii", "ignore"))
             bad += len(text) - len(valid)
-            if len(text) > len(valid) and len(sample) < SAMPLE_BYTES:
-                for number, line in enumerate(text.split("\n"), start=lines + 1):
-                    if len(sample) < SAMPLE_BYTES and line.encode(errors="ignore").decode() != line:
-                        sample += line.encode(errors="surrogateescape") + b"\n"
-                        first_bad = first_bad or number
+            if len(valid) < len(text) and len(sample) < SAMPLE_BYTES:
+                # Ids and links would drown out the few words that tell the encoding.
+                for found in islice(_NOT_UTF8.finditer(text), 1000):
+                    first_bad = first_bad or lines + text.count("\n", 0, found.start())
+                    passage = text[max(0, found.start() - 20) : found.end()]
+                    sample += passage.encode(errors="surrogateescape") + b"\n"
         lines += chunk.count(b"\n")
     # Other encodings seldom form a UTF-8 character by chance; one lost byte spoils up to four.
     if bad and good * 4 >= bad:

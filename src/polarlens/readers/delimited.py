@@ -9,7 +9,13 @@ from itertools import islice
 from polarlens.readers.decoding import Text
 from polarlens.readers.fields import no_text_field
 from polarlens.readers.records import MAX_POST_CHARACTERS, Damage, ReadOptions, Record
-from polarlens.readers.tables import HEADER_WITHIN_ROWS, Row, find_header, under_header, widest
+from polarlens.readers.tables import (
+    HEADER_WITHIN_ROWS,
+    Row,
+    find_header,
+    under_header,
+    first_wide_row,
+)
 
 DELIMITERS = ",;\t|"
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
@@ -53,8 +59,8 @@ class Delimited:
         if self._header:
             yield from under_header(self._read(*self._header), self._whole)
         elif self._top[0]:
-            names = max(map(widest, self._rows.values()), key=len)
-            raise no_text_field(names, self._options)
+            rows = max(self._rows.values(), key=lambda rows: sum(len(row) > 1 for row in rows))
+            raise no_text_field(first_wide_row(rows), self._options)
 
     def _read(self, at: int, delimiter: str) -> Iterator[Row]:
         above = self._blank + at

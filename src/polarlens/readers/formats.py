@@ -29,7 +29,7 @@ _OTHER_FORMATS = {
     rb"ARROW1\x00": "an Arrow file",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
-_JSON = re.compile(r'(\[\s*)*\{\s*["}]|\[\s*("[^\n]*"\s*(,|\]\s*\Z)|\]\s*\Z)')
+_JSON = re.compile(r'(\[\s*)*\{\s*["}]|\[\s*(\[\s*["\d\]]|"[^\n]*"\s*(,|\]\s*\Z)|\]\s*\Z)')
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 Records = Callable[[], Iterator[Record]]
@@ -73,11 +73,11 @@ def _text_records(text: Text, suffix: str, options: ReadOptions, whole: bool) ->
         read = json_values.line_records if by_line else json_values.document_records
         return partial(read, text, options)
     table = Delimited(text, options, suffix, whole)
-    if suffix in (".csv", ".tsv") or options.text_fields:
+    if suffix in (".csv", ".tsv") or options.text_fields or table.starts_with_header:
         return table.records
     if len(_CONTROL.findall(opening)) > max(1, len(opening) / 100):
         raise Damage(f"it is binary, or its encoding is not {text.encoding}. {plain_text.ADVICE}")
-    is_table = table.starts_with_header or plain_text.is_table(opening)
+    is_table = plain_text.is_table(opening)
     if not (is_table and table.has_header):
         plain_text.refuse_other_text(opening)
     return table.records if is_table else partial(plain_text.line_records, text)

@@ -81,9 +81,8 @@ def is_table(opening: str) -> bool:
         # A stray quote hides the delimiters after it.
         for cut in (rows, [line.split(delimiter) for line in lines]):
             for title in range(min(TITLE_LINES, len(cut) - 1)):
-                if all(len(row) < len(cut[title]) for row in cut[:title]) and _has_columns(
-                    cut[title], cut[title + 1 :], delimiter
-                ):
+                is_title = all(sum(map(bool, row)) < len(cut[title]) for row in cut[:title])
+                if is_title and _has_columns(cut[title], cut[title + 1 :], delimiter):
                     return True
     return False
 
@@ -99,7 +98,7 @@ def _has_columns(first: list[str], rows: list[list[str]], delimiter: str) -> boo
     )
     if _is_tight(first):
         return named or numbered or (even and (delimiter == "\t" or all(map(_is_tight, wide))))
-    return named and (numbered or (even and delimiter != ","))
+    return named and (numbered or (even and delimiter in "|\t"))
 
 
 def _is_tight(row: list[str]) -> bool:

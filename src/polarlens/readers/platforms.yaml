@@ -34,7 +34,7 @@ wrappers:
   - {when: {notFound: [true]}, skip: blocked or missing posts}
   - {when: {blocked: [true], uri: any}, skip: blocked or missing posts}
   - {when: {time_us: any, commit.operation: [delete]}, skip: deletions}
-  - {when: {time_us: any, did: any}, skip: likes and other events that are not posts}
+  - {when: {time_us: any, did: any}, skip: likes and other events}
 
   # Mastodon: a thread's context, and an account's archive
   - {when: {ancestors: list, descendants: list}, posts: [ancestors, descendants]}

@@ -12,7 +12,13 @@ from polarlens.readers.fields import no_text_field
 from polarlens.readers.nested import nested_records
 from polarlens.readers.records import Damage, ReadOptions, Record
 from polarlens.readers.sources import Source
-from polarlens.readers.tables import HEADER_WITHIN_ROWS, Row, find_header, under_header, widest
+from polarlens.readers.tables import (
+    HEADER_WITHIN_ROWS,
+    Row,
+    find_header,
+    under_header,
+    first_wide_row,
+)
 
 MAX_ROWS = 2**21  # twice what Excel allows
 MAX_ROW_MIB = 16
@@ -52,7 +58,7 @@ def workbook_records(source: Source, options: ReadOptions) -> Iterator[Record]:
             raise Damage(f"which sheet has the posts? Give --sheet: {', '.join(book.sheetnames)}")
         if (header := headers[found[0]]) is not None:
             yield from under_header(islice(_rows(found[0]), header, None), whole=False)
-        elif names := widest(tops[found[0]]):
+        elif names := first_wide_row(tops[found[0]]):
             raise no_text_field(names, options)
 
 

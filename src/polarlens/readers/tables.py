@@ -30,10 +30,10 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | No
     return None
 
 
-def widest(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Return the first of the fullest rows, which is the header if the table has one."""
+def first_wide_row(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return the first row with several cells, which is likely the header if there is one."""
     filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
-    return max(filled[:5], key=len, default=[])
+    return max(filled, key=lambda row: min(len(row), 2), default=[])
 
 
 def _holds_values(row: Sequence[str], below: Sequence[str]) -> bool:
