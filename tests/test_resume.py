@@ -83,11 +83,11 @@ def rewrite_keeping_size_and_time():
     ],
 )
 @pytest.mark.parametrize("chunk", [1, 3])
-def test_an_input_that_changes_leaves_no_result_and_nothing_to_resume(change, chunk):
+def test_an_input_that_changes_leaves_no_result_and_spoils_no_later_one(change, chunk):
     texts = write_posts()
-    with pytest.raises(PolarlensError, match=r"posts\.csv changed"):
+    with pytest.raises(PolarlensError, match=r"posts\.csv: it changed"):
         score("posts.csv", each_chunk=at_chunk(chunk, change))
-    assert left_behind() == []
+    assert "scored.csv" not in left_behind()
     write_posts()
     assert score("posts.csv") == {"scored": POSTS} and scored_texts() == texts
 

@@ -217,19 +217,26 @@ def test_an_odd_date_is_outside_the_trend_and_the_page_says_so(odd):
     write_results(["One", "Two", "Three"], date=dates)
     page, table = summary("--period", "day")
     assert table["posts"].to_dict() == {"all posts": 3, "2026-03-14": 1, "2026-03-15": 1}
-    assert re.search(f"1 post has no date|1 post is dated far from the others .{odd}", page)
+    assert "1 post has no date, or an impossible one" in page
+    write_results(["One", "Two"], date=["", dates[1]])
+    assert "there is no trend" in summary()[0]
+
+
+def test_a_stray_date_is_outside_the_trend_and_the_page_says_so():
+    write_results(["A post"] * 6, date=["2026-03-14T10:00:00Z"] * 5 + ["2001-01-01T00:00:00Z"])
+    page, table = summary("--period", "day")
+    assert table["posts"].to_dict() == {"all posts": 6, "2026-03-14": 5}
+    assert "1 post is dated far from the others (2001-01-01)" in page
 
 
 @pytest.mark.parametrize(
     ("kept", "stray"),
     [
-        (["2026-03-14"], ["1970-01-01", "1970-01-01", "2099-01-01"]),
-        (["2026-03-14"] * 9, ["2001-01-01", "1970-01-21"]),
+        (["2020-03-14"] * 9, ["2001-01-01", "2026-01-21"]),
         (["2026-03-14"] * 99 + ["2025-06-01"], ["2019-05-05"]),
         (["2016-11-08"] * 20 + ["2024-11-05"] * 200, []),
         (["2012-01-01", "2019-01-01", "2026-01-01"], []),
-        ([f"{year}-01-20" for year in range(1901, 2026, 4)], []),
-        (["1960-09-26", "1960-10-07"], []),
+        ([f"{year}-01-20" for year in range(1973, 2026, 4)], []),
     ],
 )
 def test_a_trend_loses_only_the_dates_that_stray_from_it(kept, stray):

@@ -17,10 +17,6 @@ from polarlens.files import read_json, replacing, write_json
 _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
 
-class InputChanged(PolarlensError):
-    """The input is no longer the file that a run began with, so its rows cannot be kept."""
-
-
 @contextmanager
 def writing(name: str | Path, advice: str = "") -> Iterator[None]:
     """Turn a full disk into an error that names the file, which the system's message does not."""
@@ -81,13 +77,8 @@ def resumable(out: Path, job: str) -> Iterator[Output]:
     with writing(out, "Make room, and the same command resumes."):
         out.parent.mkdir(parents=True, exist_ok=True)
         with _locked(lock, out):
-            try:
-                with partial.open("ab") as file:
-                    yield Output(file, progress, job)
-            except InputChanged:
-                progress.unlink(missing_ok=True)
-                partial.unlink()
-                raise
+            with partial.open("ab") as file:
+                yield Output(file, progress, job)
             partial.replace(out)
             progress.unlink(missing_ok=True)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 from tqdm import tqdm
 
-from polarlens.analysis.output import InputChanged, resumable
+from polarlens.analysis.output import resumable
 from polarlens.analysis.spreadsheet import as_csv
 from polarlens.detector.model import Detector
 from polarlens.errors import PolarlensError
@@ -48,19 +48,18 @@ def scored_chunks(post_file: PostFile, scorer: Scorer, done: int = 0) -> Generat
 
 def predict_file(post_file: PostFile, scorer: Scorer, out: Path, model: str) -> Counter[str]:
     """Score a file into `out` and count each status. `model` identifies the scorer on resuming."""
-    source = _Snapshot(post_file)
-    reading = (source.digest, post_file.options, post_file.fields, post_file.columns)
+    content = _digest(post_file.path)
+    reading = (content, post_file.options, post_file.fields, post_file.columns)
     job = hashlib.sha256(repr((reading, model, version("polarlens"))).encode()).hexdigest()
     with resumable(out, job) as output:
-        try:
-            with closing(scored_chunks(post_file, scorer, output.rows)) as chunks:
-                for rows in chunks:
-                    source.check_stamp()
-                    output.append(as_csv(rows, header=not output.rows), len(rows))
-        except (PolarlensError, FileNotFoundError):
-            source.check_content()  # a file that is being rewritten can look damaged
-            raise
-        source.check_content()
+        with closing(scored_chunks(post_file, scorer, output.rows)) as chunks:
+            for rows in chunks:
+                output.append(as_csv(rows, header=not output.rows), len(rows))
+        # The reader yields no post of a changed file, but misses a change after its last read.
+        if not post_file.path.exists() or _digest(post_file.path) != content:
+            raise PolarlensError(
+                f"{post_file.name}: it changed while it was scored; run again once it is complete"
+            )
         counts: Counter[str] = Counter()
         with pd.read_csv(output.path, usecols=["status"], chunksize=20_000) as statuses:
             for chunk in statuses:
@@ -73,34 +72,6 @@ def model_digest(folder: Path) -> str:
     paths = [*folder.glob("*.json"), *folder.glob("*.safetensors"), *folder.glob("encoders/*/*")]
     files = {path.relative_to(folder).as_posix(): _digest(path) for path in paths if path.is_file()}
     return hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()
-
-
-class _Snapshot:
-    """What an input was when it was hashed. Each check raises `InputChanged` if it is no longer."""
-
-    def __init__(self, post_file: PostFile) -> None:
-        self._path = post_file.path
-        self._changed = InputChanged(
-            f"{post_file.name} changed while it was read. Score it again once it is complete."
-        )
-        self._first_stamp = self._stamp()
-        self.digest = _digest(self._path)
-
-    def check_stamp(self) -> None:
-        if self._stamp() != self._first_stamp:
-            raise self._changed
-
-    def check_content(self) -> None:
-        self.check_stamp()
-        if _digest(self._path) != self.digest:
-            raise self._changed
-
-    def _stamp(self) -> tuple[int, int] | None:
-        try:
-            status = self._path.stat()
-        except FileNotFoundError:
-            return None
-        return status.st_size, status.st_mtime_ns
 
 
 def _digest(path: Path) -> str:

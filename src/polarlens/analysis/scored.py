@@ -11,7 +11,8 @@ import pandas as pd
 from polarlens.analysis.spreadsheet import unescape, unescape_start
 from polarlens.detector.status import HAS_SCORE, Status
 from polarlens.errors import PolarlensError
-from polarlens.readers.fields import named
+from polarlens.readers.dates import DateColumn
+from polarlens.readers.fields import NO_FIELD, named
 from polarlens.readers.posts import Post, PostFile
 from polarlens.readers.records import ReadOptions, named_faults
 
@@ -47,10 +48,10 @@ class Scored:
     @classmethod
     def read(cls, path: Path, by: list[str] | None = None, day_first: bool | None = None) -> Self:
         # Read it like any export, since a spreadsheet may have saved it again.
-        post_file = PostFile(path, ReadOptions(("text",), "id", "date", day_first))
+        post_file = PostFile(path, ReadOptions(("text",), "id", NO_FIELD))
         header = {unescape(title): title for title in post_file.columns}
         labels = [name for name in header if f"p_{name}" in header]
-        if "status" not in header or not labels:
+        if not {"status", "date"} <= header.keys() or not labels:
             raise PolarlensError(f"{path} is no result of `polarlens predict`")
         with named_faults(post_file.name):
             asked = [named(unescape(name), list(header), "--by") for name in by or []]
@@ -58,6 +59,7 @@ class Scored:
 
         statuses, rows, columns, texts = dict.fromkeys(map(str, Status), 0), {}, [], {}
         digest, first_digest = hashlib.sha256(), hashlib.sha256()
+        dates = DateColumn(day_first)
         seen: set[tuple[str | int, str, str]] = set()
         for row, post in enumerate(post_file):
             text = unescape(cell := post.cells[post_file.fields.text[0]])
@@ -73,18 +75,26 @@ class Scored:
                 texts[row] = text
                 digest.update(f"{row}\0{text}\0".encode())
                 first_digest.update(f"{row}\0{_as_first_released(cell, post)}\0".encode())
-            identity = (row if post.id.strip().lower() in _NO_ID else post.id, text, post.date)
+            date = post.cells["date"].strip()
+            identity = (row if post.id.strip().lower() in _NO_ID else post.id, text, date)
             if identity in seen:
                 continue
             seen.add(identity)
             statuses[status] += 1
             if has_score:
-                rows[row] = (text, post.date, *values)
+                with named_faults(post_file.name):
+                    dates.check(post.place, date)
+                rows[row] = (text, date, *values)
                 columns.append([unescape(post.cells[header[name]]) for name in asked])
         if not rows:
             raise PolarlensError(f"no post in {path} has a score")
         names = ["text", "date", *labels, *probabilities]
         posts = pd.DataFrame(list(rows.values()), list(rows), names)
+        # A lone impossible date is no reason to refuse a result, as it would be for an export.
+        if dates.undated < len(posts):
+            with named_faults(post_file.name):
+                dates.settle()
+        posts["date"] = posts["date"].map(dates.read)
         return cls(
             labels,
             posts,

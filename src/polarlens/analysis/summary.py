@@ -75,7 +75,8 @@ def _divided(by: str, rows: pd.DataFrame, scored: Scored, period: str) -> Sectio
 def _left_out(dates: pd.Series) -> str:
     """Say how many posts are not in the trend, and why."""
     dated = dates[dates != ""]
-    undated = f"{_count(len(dates) - len(dated), 'post has', 'posts have')} no date."
+    undated = _count(len(dates) - len(dated), "post has", "posts have")
+    undated += " no date, or an impossible one."
     if (stray := dated.drop(trend_days(dated).index)).empty:
         return undated
     days = " to ".join(dict.fromkeys([stray.min()[:10], stray.max()[:10]]))
@@ -136,4 +137,6 @@ def _statuses(scored: Scored) -> Section:
         {"Status": status, "Posts": f"{count:,}"} for status, count in scored.statuses.items()
     ]
     note = "Only scored and shortened posts are in the figures above."
+    if (scored.posts["date"] == "").all():
+        note += " None has a date that can be used, so there is no trend."
     return Section("What was scored", note, rows)

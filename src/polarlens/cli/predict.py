@@ -43,7 +43,7 @@ def predict(
     id_field: options.IdField = None,
     date_field: options.DateField = None,
     day_first: options.DayFirst = None,
-    encoding: options.Encoding = options.UTF8,
+    encoding: options.Encoding = None,
     sheet: options.Sheet = None,
 ) -> None:
     """Score posts: one row for each, in order. A run that was killed goes on where it was."""
