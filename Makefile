@@ -10,7 +10,7 @@ PYTEST := $(RUN) OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile --no-
 INSTALLED := $(VENV)/.installed
 FOR_TESTS := $(VENV)/.installed-for-tests
 
-.PHONY: install vllm repro detector demo ablate shortcut bench base results track mlflow test quick lint
+.PHONY: install vllm repro detector bundle demo ablate ingredients shortcut bench base results track mlflow test quick lint
 
 install: $(INSTALLED)
 
@@ -29,11 +29,17 @@ vllm: .venv-vllm/.installed
 detector: install
 	$(RUN) dvc repro evaluate_detector@eng
 
+bundle: detector
+	$(RUN) python scripts/bundle.py
+
 repro: install
 	$(RUN) python scripts/repro.py $(or $(JOBS),1)
 
 ablate: install
 	$(RUN) python scripts/ablate.py $(or $(SEEDS),5) $(or $(JOBS),1)
+
+ingredients: detector
+	$(RUN) python scripts/ingredients.py
 
 shortcut: install
 	$(RUN) dvc repro select@subtask1

@@ -58,6 +58,19 @@ stages:
         - data/split/${item}
         - data/gold/${item}.csv
 
+  outside:
+    foreach: ${languages}
+    do:
+      cmd: python src/stage.py corpus.outside ${item}
+      deps:
+        - fingerprints/corpus.outside
+        - data/raw/${item}
+      params:
+        - resolved.json: [corpus]
+      outs:
+        - data/outside/${item}
+        - data/gold/outside/${item}.csv
+
   # It stands before the detectors, which do not depend on it: they need no LLM.
   preflight:
     cmd: python src/stage.py setup.preflight
@@ -70,7 +83,7 @@ stages:
     foreach: ${languages}
     do:
       cmd: python src/stage.py detector.gather ${item}
-      deps: [fingerprints/detector.gather, data/split]
+      deps: [fingerprints/detector.gather, data/split, "data/outside/${item}"]
       params:
         - resolved.json: [detector, lexicon, mask]
       outs:
@@ -106,14 +119,14 @@ stages:
       deps:
         - fingerprints/detector.build
         - data/detector/${item}
-        - data/split/${item}/validation.csv
-        - data/split/${item}/internal_test.csv
+        - data/outside/${item}/dev.csv
         - models/encoders/${item}
         - models/students/${item}
       params:
         - resolved.json: [corpus, lexicon]
       outs:
         - models/detector/${item}
+        - data/out_of_fold/${item}.csv
 
   detect:
     foreach: ${languages}
@@ -122,6 +135,8 @@ stages:
       deps:
         - fingerprints/detector.detect
         - data/split/${item}
+        - data/outside/${item}/test_texts.csv
+        - data/out_of_fold/${item}.csv
         - models/detector/${item}
       outs:
         - data/predictions/${item}/detector.csv
@@ -133,6 +148,7 @@ stages:
       deps:
         - fingerprints/evaluation.detector
         - data/gold/${item}.csv
+        - data/gold/outside/${item}.csv
         - data/split/${item}
         - data/predictions/${item}/detector.csv
         - models/detector/${item}/training.json
@@ -255,6 +271,7 @@ stages:
       deps:
         - fingerprints/training.predict
         - data/split/eng
+        - data/outside/eng/test_texts.csv
         - models/study/${key}
       outs:
         - data/predictions/eng/study/${key}.csv
@@ -266,6 +283,7 @@ stages:
       deps:
         - fingerprints/evaluation.classifier
         - data/gold/eng.csv
+        - data/gold/outside/eng.csv
         - data/split/eng
         - data/predictions/eng/study/${key}.csv
         - models/study/${key}
@@ -320,6 +338,7 @@ stages:
       deps:
         - fingerprints/training.predict
         - data/split/${item.language}
+        - data/outside/${item.language}/test_texts.csv
         - models/members/${key}
       outs:
         - data/predictions/${item.language}/members/${key}.csv
@@ -331,6 +350,7 @@ stages:
       deps:
         - fingerprints/evaluation.classifier
         - data/gold/${item.language}.csv
+        - data/gold/outside/${item.language}.csv
         - data/split/${item.language}
         - data/predictions/${item.language}/members/${key}.csv
         - models/members/${key}
@@ -361,6 +381,7 @@ stages:
       deps:
         - fingerprints/evaluation.ensemble
         - data/gold/${item}.csv
+        - data/gold/outside/${item}.csv
         - data/split/${item}
         - data/predictions/${item}/ajt.csv
       metrics:

@@ -149,18 +149,21 @@ ensemble:
 detector:
   use: {eng: null, hau: null, default: null}  # each language's encoders, which are averaged
   seeds: null
+  folds: null  # every post trains, and is scored by the fold that left it out
   train_with: []  # languages whose training posts join every detector's
   remedy: reweight_half  # for the keyword shortcut
-  contrasts: null  # add bundled sentences that name groups, calm and polarized
+  outside: true  # add model-labelled posts of other public corpora
+  contrasts: null  # add model-written pairs of a calm and a polarized post
   lowercase: auto  # where letter case would mislead, as in POLAR's Hausa
-  student: {layers: 6, epochs: 2, remixes: null}  # for `predict --fast`
+  student:  # for `predict --fast`
+    {start: {eng: null, default: null}, layers: 6, epochs: 2, remixes: null, outside_posts: 8000}
   encoders:
     english: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: 1,
-      warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true, max_length: 128, head_boost: 10.0}
-    # Its errors differ from the large one's, and it costs a sixth as much.
-    english_small: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 3, learning_rate: 1.0e-4,
+      warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true, max_length: 128, head_boost: null,
+      first_epochs: 1, lora_rank: null, top_layers: null}
+    english_small: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 1.0e-3,
       batch_size: 32, accumulation: 1, warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true,
-      max_length: 128, head_boost: 30.0}
+      max_length: 128, head_boost: 3.0, lora_rank: 32}
     multilingual: {model: null, epochs: null, learning_rate: null, batch_size: null,
       accumulation: 1, warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true, max_length: 128,
       head_boost: 10.0}
@@ -203,14 +206,15 @@ profiles:
         accumulation: 1, warmup: 0.06, eval_steps: epoch}
     detector:
       seeds: [42]
-      student: {remixes: 8000}
+      folds: 3
+      student: {start: {eng: english_small, default: multilingual_small}, remixes: 2000}
       contrasts: true
       # For Hausa the small encoder is better on validation, and much faster.
-      use: {eng: [english, english_small], hau: [multilingual_small],
+      use: {eng: [english], hau: [multilingual_small],
         default: [multilingual, multilingual_small]}
       encoders:
-        english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 3, learning_rate: 5.0e-5,
-          batch_size: 32}
+        english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 2, learning_rate: 5.0e-4,
+          batch_size: 32, head_boost: 2.0, lora_rank: 16, top_layers: 8}
         multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 3, learning_rate: 4.0e-5,
           batch_size: 32}
 
@@ -240,13 +244,14 @@ profiles:
         accumulation: 1, warmup: 0.06, eval_steps: 80}
     detector:
       seeds: [42, 43, 44]
-      student: {remixes: 8000}
+      folds: 3
+      student: {start: {eng: english_small, default: multilingual_small}, remixes: 8000}
       contrasts: true
       use: {eng: [english, english_small], hau: [multilingual, multilingual_small],
         default: [multilingual, multilingual_small]}
       encoders:
-        english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 4, learning_rate: 4.0e-5,
-          batch_size: 32}
+        english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 2, learning_rate: 4.0e-5,
+          batch_size: 32, head_boost: 10.0, lora_rank: 0, top_layers: all}
         multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 4, learning_rate: 3.0e-5,
           batch_size: 32}
 
@@ -276,11 +281,13 @@ profiles:
         accumulation: 4, warmup: 0.0, eval_steps: 80}
     detector:
       seeds: [42, 43, 44]
-      student: {remixes: 30000}
+      folds: 5
+      student: {start: {eng: english_small, default: multilingual_small}, remixes: 30000}
       contrasts: true
       use: {eng: [english], hau: [multilingual], default: [multilingual]}
       encoders:
-        english: {model: FacebookAI/roberta-large, epochs: 4, learning_rate: 1.0e-5, batch_size: 16}
+        english: {model: FacebookAI/roberta-large, epochs: 3, learning_rate: 1.0e-5, batch_size: 16,
+          head_boost: 10.0, lora_rank: 0, top_layers: all}
         multilingual: {model: FacebookAI/xlm-roberta-large, epochs: 4, learning_rate: 1.0e-5,
           batch_size: 16}
 
@@ -312,11 +319,12 @@ profiles:
         accumulation: 1, warmup: 0.06, eval_steps: epoch}
     detector:
       seeds: [42]
-      student: {remixes: 200}
+      folds: 2
+      student: {start: {eng: english, default: multilingual}, remixes: 200}
       contrasts: false  # they would outnumber the sample
       use: {eng: [english], hau: [multilingual], default: [multilingual]}
       encoders:
         english: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 2.0e-4,
-          batch_size: 8}
+          batch_size: 8, head_boost: 10.0, lora_rank: 0, top_layers: all}
         multilingual: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2,
           learning_rate: 2.0e-4, batch_size: 8}

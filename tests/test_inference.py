@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 
 import tiny_models
-from polarlens.detector.settings import Plan, Student
+from polarlens.detector.settings import Student
 from polarlens.detector.standalone import Defaults
-from polarlens.detector.training import TEMPERATURE, distil, remixes, train_encoder
+from polarlens.detector.training import TEMPERATURE, distil, fine_tune, remixes, start_encoder
 from polarlens.files import read_json, read_table
 from polarlens.transformer.classifier import Classifier, load_classifier, save_classifier
 from polarlens.transformer.inference.bert import In8Bits
@@ -25,6 +25,7 @@ from polarlens.transformer.inference.graph import Graph
 from polarlens.transformer.inference.in_torch import InTorch
 from polarlens.transformer.inference.predictor import Predictor
 from project import PROJECT, run
+from test_detector import planned
 
 LABELS = ["a", "b", "c"]
 
@@ -118,9 +119,23 @@ print(json.dumps([product.item(), model.logits(texts).tolist()]))
 @pytest.fixture(scope="module")
 def fine_tuned(tmp_path_factory, sample):
     """A real pretrained encoder, fine-tuned, with some posts and their logits in fp32."""
-    tuning = Defaults.load().detector.encoders["english_small"].model_copy(update={"batch_size": 8})
-    encoder, _ = train_encoder(sample.assign(weight=1.0), ["polarization"], tuning, 0)
-    save_classifier(encoder, folder := tmp_path_factory.mktemp("fine_tuned"))
+    tuning = (
+        Defaults.load()
+        .detector.encoders["english_small"]
+        .model_copy(
+            update={
+                "batch_size": 8,
+                "epochs": 3,
+                "lora_rank": 0,
+                "learning_rate": 1e-4,
+                "head_boost": 30.0,
+            }
+        )
+    )
+    tuned = start_encoder(posts := sample.assign(weight=1.0), ["polarization"], tuning, 0)
+    fine_tune(tuned, posts, tuning, 0)
+    tuned.save(folder := tmp_path_factory.mktemp("fine_tuned"))
+    encoder = tuned.classifier
     encoder.model.float()
     texts = read_table(PROJECT / "data/sample/test/eng.csv")["text"].head(12).tolist()
     return folder, texts, encoder.predict_logits(texts).numpy()
@@ -145,13 +160,15 @@ def test_an_unusual_activation_is_left_to_transformers(tmp_path, tiny_encoder, t
     assert np.array_equal(Predictor(tmp_path).logits(texts), InTorch(tmp_path).logits(texts))
 
 
-def test_a_shallower_student_learns_its_teachers_scores(tmp_path, detector_folder, sample):
-    tuning = Defaults.load().detector.encoders["english"].model_copy(update={"learning_rate": 1e-3})
-    plan = Plan(encoders={"english": tuning}, seeds=[42], remedy="none", lowercase=False)
+def test_a_shallower_student_learns_its_teachers_scores(
+    tmp_path, detector_folder, tiny_encoder, sample
+):
+    plan = planned(tiny_encoder)
+    plan = plan.model_copy(update={"encoders": {"english": plan.student}, "seeds": [42]})
     teachers, texts = detector_folder / "encoders", sample["text"].tolist()
     teacher = Predictor(teachers / "english-42")
-    settings = Student(layers=1, epochs=4, remixes=600)
-    save_classifier(distil(teachers, texts[20:], plan, settings), tmp_path / "student")
+    settings = Student(start={}, layers=1, epochs=4, remixes=600, outside_posts=0)
+    distil(teachers, texts[20:], plan, settings).save(tmp_path / "student")
     assert len(load_classifier(tmp_path / "student").body.encoder.layer) == 1
     taught, learnt = teacher.logits(texts[:20]), Predictor(tmp_path / "student").logits(texts[:20])
     # Polarization; the other labels are taught only where it is likely.

@@ -3,9 +3,10 @@ from typing import get_args
 import pandas as pd
 import pytest
 
-from polarlens.corpus.lexicon import contains, holds_term, lexicon_terms
+from polarlens.corpus.labels import LABELS, TYPES
+from polarlens.corpus.lexicon import holds_term, lexicon_terms
+from polarlens.corpus.outside import gist, outside_posts
 from polarlens.corpus.settings import Lexicon, Mask
-from polarlens.corpus.text import words
 from polarlens.detector.remedies import apply_remedy
 from polarlens.detector.settings import CrossValidation, Remedy
 from polarlens.detector.training_posts import case_misleads, contrast_posts
@@ -72,16 +73,13 @@ def test_a_folds_lexicon_has_not_seen_its_held_out_posts(sample, tiny_encoder):
 
 
 @pytest.mark.parametrize("language", ["eng", "hau"])
-def test_contrasts_share_no_group_and_no_sentence_with_the_probes(language):
-    contrasts, probes = contrast_posts(language), probe_sentences(language)
-    assert contrasts["text"].is_unique and set(contrasts["polarization"]) == {0, 1}
-    groups = {" ".join(words(group)) for group in probes["group"]}
-    assert not [text for text in contrasts["text"] if any(contains(text, g) for g in groups)]
-
-    def phrases(texts):
-        return {tuple(w[at : at + 5]) for w in map(words, texts) for at in range(len(w) - 4)}
-
-    assert phrases(contrasts["text"]).isdisjoint(phrases(probes["text"]))
+def test_contrasts_are_labelled_pairs_and_no_probe_is_among_them(language):
+    contrasts, (outside, test) = contrast_posts(language), outside_posts(language, [], False)
+    assert contrasts["text"].is_unique and contrasts["polarization"].mean() == 0.5
+    assert contrasts[TYPES].max(axis="columns").equals(contrasts["polarization"])
+    assert contrasts[LABELS].any().all()
+    probes = pd.concat([probe_sentences(language), outside.dev, test])
+    assert set(contrasts["text"].map(gist)).isdisjoint(probes["text"].map(gist))
     assert contrast_posts("zho").empty
 
 

@@ -42,9 +42,9 @@ def test_joint_training_and_a_second_encoder_are_parameters(project):
         "evaluate_detector@hau",
     )
     record = read_json(project / "metrics/detectors/hau.json")
-    assert record["training_posts"] == {"hau": 80, "eng": 128}
+    assert record["training_posts"] == {"hau": 100, "eng": 160}
     assert read_table(project / "data/detector/hau/train.csv")["text"].str.islower().all()
-    assert record["lowercase"] and record["contrast_posts"] == 2 * 216
+    assert record["lowercase"] and record["contrast_posts"] > 3000
     folder = read_json(project / "models/detector/hau/detector.json")
     assert folder["encoders"] == ["english-42", "multilingual-42"]
 

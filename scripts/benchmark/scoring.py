@@ -47,7 +47,7 @@ def polarlens(folder: Path, texts: pd.Series, fast: bool) -> Figures:
             PostFile(posts, ReadOptions()), lambda c: score_with(detector, c, False), out, ""
         )
         rate = len(texts) / (now() - start)
-    return {"rate": rate, "quality": _validation(detector)}
+    return {"rate": rate, "quality": _test_scores(detector)}
 
 
 def pipeline(encoder: Path, texts: list[str], dtype: str) -> Figures:
@@ -74,15 +74,17 @@ def in_fp32(folder: Path) -> Figures:
 
     detector: Any = Detector.load(folder)
     detector.encoders.update({name: Unrounded(e.folder) for name, e in detector.encoders.items()})
-    return {"quality": _validation(detector)}
+    return {"quality": _test_scores(detector)}
 
 
-def _validation(detector: Detector) -> dict[str, float]:
+def _test_scores(detector: Detector) -> dict[str, float]:
+    """Score the official test posts, since the detector has trained on all the others."""
     from polarlens.evaluation.metrics import score_subtasks  # slow to import
+    from polarlens.experiments.results import detector_result
 
-    gold = read_parts("eng", *HELD_OUT).set_index("id")
+    gold = detector_result("eng").parts["test"]
     verdicts = decide(detector.probabilities(gold["text"]), detector.thresholds)
-    scores = score_subtasks(gold, verdicts.set_index(gold.index), "eng")
+    scores = score_subtasks(gold, verdicts, "eng")
     return {f"macro-F1, {subtask}": score["macro"]["f1"] for subtask, score in scores.items()}
 
 

@@ -57,14 +57,14 @@ def write_json(record: Any, path: str | Path) -> None:
     write_text(json.dumps(record, indent=2, allow_nan=False) + "\n", path)
 
 
-def read_manifest(folder: Path, kind: str, known_version: int) -> Any:
+def read_manifest(folder: Path, kind: str, known_version: int, oldest_version: int = 1) -> Any:
     """Read a model folder's `<kind>.json`, which is written last and so marks it as complete."""
     path = folder / f"{kind}.json"
     if not path.is_file():
         raise PolarlensError(f"{folder} is no {kind}, or an unfinished one: it has no {path.name}")
     manifest = read_json(path)
     refuse_newer(folder, manifest["format_version"], known_version)
-    if manifest["format_version"] < known_version:
+    if manifest["format_version"] < oldest_version:
         raise PolarlensError(f"{folder} is older than the first release; train it again")
     return manifest
 

@@ -37,16 +37,20 @@ LEXICON = Path("data/lexicon.csv")
 raw = _pattern("data/raw/{language}/{part}.csv")
 split = _pattern("data/split/{language}/{part}.csv")
 gold = _pattern("data/gold/{language}.csv")
+outside = _pattern("data/outside/{language}/{part}.csv")
+outside_gold = _pattern("data/gold/outside/{language}.csv")
 synthetic = _pattern("data/synthetic/{set}/{step}.csv")  # generated, judged or kept
 judge_record = _pattern("data/synthetic/{set}/judge.json")
 transcript = _pattern("data/synthetic/{set}/{role}-replies.json")
 training_posts = _pattern("data/training/{name}.csv")
-detector_posts = _pattern("data/detector/{language}/train.csv")
+detector_posts = _pattern("data/detector/{language}/{part}.csv")
+out_of_fold = _pattern("data/out_of_fold/{language}.csv")
 detector_plan = _pattern("data/detector/{language}/plan.json")
 model_predictions = _pattern("data/predictions/{language}/{group}/{name}.csv")
 system_predictions = _pattern("data/predictions/{language}/{system}.csv")
 model = _pattern("models/{group}/{name}")
 TRAINING_RECORD, TRAINING_CURVE = "training.json", "curve.csv"  # in a model's folder
+HELD_OUT_LOGITS = "held_out.csv"  # beside a detector's encoders
 
 # Outputs in git
 SCORES = Path("metrics/scores.json")

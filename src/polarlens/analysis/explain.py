@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from polarlens.corpus.labels import POLARIZATION, gated
 from polarlens.corpus.lexicon import Match, find_terms
 from polarlens.corpus.text import bare, clean_post, words
 from polarlens.detector.model import Detector
 from polarlens.detector.status import HAS_SCORE
 from polarlens.errors import PolarlensError
-from polarlens.evaluation.thresholds import decide
+from polarlens.evaluation.thresholds import decide_for_analysts
 
-# No encoder reads further.
+# Each word costs one more scoring of the post.
 MAX_WORDS = 128
 
 
@@ -43,14 +44,17 @@ def explain(detector: Detector, text: str, label: str | None = None) -> Explanat
     terms = list(find_terms(post, set(detector.lexicon)))
     versions = [post, _without(post, terms), *(_without(post, [word]) for word in singles)]
     probabilities = detector.probabilities(versions)
-    flags = decide(probabilities, detector.thresholds)[label] == 1
+    flags = decide_for_analysts(probabilities, detector.thresholds)[label] == 1
     whole, masked, *rest = map(Verdict, flags, probabilities[label])
     effects = whole.probability - pd.Series(
         [verdict.probability for verdict in rest], [post[word.start : word.end] for word in singles]
     )
     strongest = effects.sort_values(key=abs, ascending=False, kind="stable")
     found = list(dict.fromkeys(term.term for term in terms))
-    return Explanation(label, whole, detector.thresholds[label], strongest, found, masked)
+    threshold = detector.thresholds[label]
+    if label in gated(detector.thresholds):
+        threshold = probabilities[POLARIZATION][0] / 2
+    return Explanation(label, whole, threshold, strongest, found, masked)
 
 
 def _without(post: str, matches: list[Match]) -> str:

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-Model = Annotated[Path, typer.Option(help="A detector's folder.")]
-UTF8 = None
+Model = Annotated[
+    Path | None, typer.Option(help="A detector's folder; the bundled English one if left out.")
+]
 
 
 def _reading(text: str, *names: str) -> Any:

@@ -23,7 +23,6 @@ class Interrupted(PolarlensError):
 
 
 def predict(
-    model: options.Model,
     file: Annotated[
         Path | None,
         typer.Argument(help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet or text; or - for stdin."),
@@ -31,6 +30,7 @@ def predict(
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="A CSV file; standard output if left out.")
     ] = None,
+    model: options.Model = None,
     text: Annotated[list[str] | None, typer.Option(help="A post to score, not a file.")] = None,
     any_language: Annotated[
         bool, typer.Option("--any-language", help="Score posts in other languages too.")
@@ -49,7 +49,7 @@ def predict(
     """Score posts: one row for each, in order. A run that was killed goes on where it was."""
     if (text and file) or (not text and not file and sys.stdin.isatty()):
         raise PolarlensError("give one of a file, --text and standard input")
-    if not (model / "detector.json").is_file():
+    if model and not (model / "detector.json").is_file():
         raise PolarlensError(f"{model} is no detector: it has no detector.json")
     if out and out.suffix.lower() != ".csv":
         raise PolarlensError(f"the result is a CSV file, so {out} should end in .csv")
@@ -59,11 +59,10 @@ def predict(
         from polarlens.analysis.cluster import score_on_ray
         from polarlens.analysis.output import refuse_to_overwrite, writing
         from polarlens.analysis.spreadsheet import as_csv
+        from polarlens.detector.bundled import unpacked
         from polarlens.readers.posts import PostFile
         from polarlens.readers.records import ReadOptions
 
-        scorer = partial(score_on_ray, address=ray) if ray else partial(predicting.score_here)
-        scorer = partial(scorer, model=model, fast=fast, any_language=any_language)
         fields = tuple(text_field or ())
         reading = ReadOptions(fields, id_field, date_field, day_first, encoding, sheet)
         if out:
@@ -71,6 +70,9 @@ def predict(
         post_file = PostFile(path, ReadOptions() if text else reading, name)
         if not text:
             print(post_file.describe(), file=sys.stderr)
+        model = model or unpacked()
+        scorer = partial(score_on_ray, address=ray) if ray else partial(predicting.score_here)
+        scorer = partial(scorer, model=model, fast=fast, any_language=any_language)
         if not out:
             with closing(predicting.scored_chunks(post_file, scorer)) as chunks:
                 for number, rows in enumerate(chunks):
@@ -120,7 +122,7 @@ def _source(file: Path | None, texts: list[str] | None) -> Iterator[tuple[Path, 
 
 def explain(
     text: Annotated[str, typer.Argument(help="A post.")],
-    model: options.Model,
+    model: options.Model = None,
     label: Annotated[str | None, typer.Option(help="Polarization if left out.")] = None,
 ) -> None:
     """Show which words moved a verdict, and whether it survives without the lexicon's terms."""

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from polarlens.cli import options
-from polarlens.errors import PolarlensError
+from polarlens.errors import PolarlensError, require_training_extra
 
 
 def train(
@@ -19,9 +19,9 @@ def train(
     ] = None,
     start: Annotated[Path | None, typer.Option("--from", help="A detector to start from.")] = None,
     encoder: Annotated[str | None, typer.Option(help="Another encoder, by name or folder.")] = None,
-    learning_rate: Annotated[float | None, typer.Option(min=0, help="Of the encoders.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="Of the encoders, whose whole weights then train.")] = None,
     text_field: options.TextFields = None,
-    encoding: options.Encoding = options.UTF8,
+    encoding: options.Encoding = None,
     sheet: options.Sheet = None,
 ) -> None:
     """Build a detector from POLAR or from your own labels, and print its held-out scores."""
@@ -29,6 +29,10 @@ def train(
         raise PolarlensError("give either a file of labelled posts or --polar")
     if (polar and (start or label)) or (start and encoder):
         raise PolarlensError("--from and --label need a file, and --from excludes --encoder")
+
+    if learning_rate is not None and learning_rate <= 0:
+        raise PolarlensError("--learning-rate must be above 0")
+    require_training_extra("training")
 
     from polarlens.files import new_folder
 

@@ -65,6 +65,7 @@ POLAR = Publication(
     mirror_folder="polar",
     checksums=Path(__file__).with_name("polar.sha256"),
 )
+PARTS = ("train", "dev", "test")
 
 
 def polar_languages() -> list[str]:

@@ -9,7 +9,6 @@ from polarlens.corpus.text import EMPTY_POST, clean_post
 from polarlens.files import read_table
 
 HELD_OUT = ("validation", "internal_test")
-UNSEEN = (*HELD_OUT, "official_texts", "probes")
 
 
 def normalized(posts: pd.DataFrame) -> pd.DataFrame:
@@ -32,6 +31,12 @@ def split_posts(posts: pd.DataFrame, settings: Split) -> dict[str, pd.DataFrame]
     train, held_out = divide(posts, held_out_share)
     validation, internal_test = divide(held_out, settings.internal_test / held_out_share)
     return {"train": train, "validation": validation, "internal_test": internal_test}
+
+
+def read_unseen(language: str, *parts: str) -> pd.DataFrame:
+    """Return the posts that no system trains on, without their labels, after any other `parts`."""
+    posts = read_parts(language, *parts, "official_texts", "probes")
+    return pd.concat([posts, read_table(paths.outside(language, "test_texts"))], ignore_index=True)
 
 
 def read_parts(language: str, *parts: str) -> pd.DataFrame:

@@ -1,21 +1,16 @@
-"""Weigh the components' log-odds into calibrated probabilities.
-
-Log-odds are arrays of posts by labels by components.
-"""
+"""Weigh the components' log-odds into calibrated ones, and turn those into probabilities."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from polarlens.corpus.labels import POLARIZATION, gated
 from polarlens.detector.ngrams import Ngrams
+from polarlens.detector.windows import Floats
 from polarlens.transformer.inference.predictor import Predictor
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -23,13 +18,17 @@ class Blend:
     weights: Floats  # labels by components
     intercepts: Floats
 
-    def probabilities(self, log_odds: Floats, labels: list[str]) -> pd.DataFrame:
-        """Return each label's probability. A gated one is P(polarized) x P(label | polarized)."""
-        blended = (log_odds * self.weights).sum(-1) + self.intercepts
-        probabilities = pd.DataFrame(expit(blended), columns=labels)
-        for label in gated(labels):
-            probabilities[label] *= probabilities[POLARIZATION]
-        return probabilities
+    def log_odds(self, components: Floats) -> Floats:
+        """Blend an array of posts by labels by components."""
+        return (components * self.weights).sum(-1) + self.intercepts
+
+
+def as_probabilities(log_odds: Floats, labels: list[str]) -> pd.DataFrame:
+    """Return each label's probability. A gated one is P(polarized) x P(label | polarized)."""
+    probabilities = pd.DataFrame(expit(log_odds), columns=labels)
+    for label in gated(labels):
+        probabilities[label] *= probabilities[POLARIZATION]
+    return probabilities
 
 
 def component_log_odds(

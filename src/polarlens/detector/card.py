@@ -1,5 +1,6 @@
 """Score a detector on held-out posts, and write its model card."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -7,38 +8,56 @@ import pandas as pd
 from jinja2 import StrictUndefined, Template
 
 from polarlens.corpus.download import polar_languages
+from polarlens.corpus.sources import SOURCES
 from polarlens.detector.assemble import Assembled
 from polarlens.detector.model import Detector
 from polarlens.detector.settings import Plan
+from polarlens.detector.training_posts import CONTRASTS
 from polarlens.evaluation.metrics import score_subtasks
+from polarlens.evaluation.outside import Scores, described, outside_scores
 from polarlens.evaluation.statistics import format_interval, wilson
+from polarlens.evaluation.thresholds import decide
 from polarlens.files import write_text
 
 
 def describe(detector: Detector, plan: Plan, train: pd.DataFrame, source: str) -> dict[str, Any]:
     """Return what the model card says besides the scores."""
-    made = train["model_written"]
+    sizes = train["corpus"].value_counts(sort=False).to_dict()
+    made, outside = sizes.pop(CONTRASTS, 0), {n: sizes.pop(n) for n in SOURCES if n in sizes}
     return {
         "language": detector.language,
         "models": [tuning.model for tuning in plan.encoders.values()],
         "seeds": plan.seeds,
-        "max_length": min(tuning.max_length for tuning in plan.encoders.values()),
+        "folds": plan.folds,
+        "windows": detector.windows and asdict(detector.windows),
         "remedy": plan.remedy,
         "lowercase": plan.lowercase,
         "source": source,
-        "training_posts": train.loc[~made, "corpus"].value_counts(sort=False).to_dict(),
-        "contrast_posts": int(made.sum()),
-        "own_corpora": sorted(set(train["corpus"]) - set(polar_languages())),
+        "training_posts": sizes,
+        "outside_posts": outside,
+        "contrast_posts": made,
+        "own_corpora": sorted(set(sizes) - set(polar_languages())),
         "thresholds": detector.thresholds,
     }
 
 
-def held_out_scores(built: Assembled, held_out: pd.DataFrame) -> dict[str, Any]:
-    gold, language = held_out.set_index("id"), built.detector.language
-    fast = score_subtasks(gold, built.fast_verdicts, language)
+def held_out_scores(built: Assembled, held_out: pd.DataFrame, dev: pd.DataFrame) -> dict[str, Any]:
+    """Score a detector out of fold on its own posts, and on the outside corpora's `dev` posts."""
+    gold, dev = held_out[held_out["own"]].set_index("id"), dev.set_index("id")
+
+    def on_own(detector: Detector, probabilities: pd.DataFrame) -> dict[str, Any]:
+        verdicts = decide(probabilities, detector.thresholds)
+        return score_subtasks(gold.loc[verdicts.index], verdicts, detector.language)
+
+    def on_outside(detector: Detector) -> Scores:
+        return outside_scores(dev, detector.probabilities(dev["text"]), detector.thresholds)
+
+    fast = on_own(built.fast, built.fast_out_of_fold)
     return {
         "held_out_posts": len(gold),
-        "validation": score_subtasks(gold, built.verdicts, language),
+        "validation": on_own(built.detector, built.out_of_fold),
+        "outside": on_outside(built.detector),
+        "fast_outside": on_outside(built.fast),
         "fast_macro_f1": {subtask: scores["macro"]["f1"] for subtask, scores in fast.items()},
     }
 
@@ -48,7 +67,7 @@ def write_card(record: dict[str, Any], folder: Path) -> None:
     template = Template(
         text, trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined
     )
-    write_text(template.render(record), folder / "README.md")
+    write_text(template.render(record, sources=SOURCES, described=described), folder / "README.md")
 
 
 def label_scores(gold: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, Self
 
 import mmh3
 import numpy as np
@@ -14,7 +14,7 @@ from polarlens.corpus.text import words
 
 # Hashed, so that a model folder holds no piece of a post. Stored models depend on these features,
 # which are those of scikit-learn's HashingVectorizer; that is slower, and slow to import.
-FEATURES = 2**18
+VIEWS, FEATURES = 2, 2**18
 CHARACTERS = range(2, 6)
 
 
@@ -27,6 +27,22 @@ class Ngrams:
     def logits(self, texts: Iterable[str]) -> NDArray[np.float64]:
         features = tf_idf(count_ngrams(texts), self.idf)
         return np.asarray(features @ self.coefficients + self.intercepts, np.float64)
+
+    def tensors(self) -> dict[str, NDArray[Any]]:
+        """Return the model as it is stored: only the features that it uses, in 16 bits."""
+        used = np.flatnonzero(self.idf).astype(np.int32)
+        values = {"idf": self.idf.ravel()[used], "coefficients": self.coefficients[used]}
+        halved = {name: array.astype(np.float16) for name, array in values.items()}
+        return halved | {"used": used, "intercepts": self.intercepts}
+
+    @classmethod
+    def from_tensors(cls, tensors: dict[str, NDArray[Any]]) -> Self:
+        """Build the model from `tensors`. Those of format 2 have no `used`, and all features."""
+        used, intercepts = tensors.get("used", slice(None)), tensors["intercepts"]
+        idf = np.zeros(VIEWS * FEATURES, np.float32)
+        coefficients = np.zeros((len(idf), len(intercepts)), np.float32)
+        idf[used], coefficients[used] = tensors["idf"].ravel(), tensors["coefficients"]
+        return cls(idf.reshape(VIEWS, FEATURES), coefficients, intercepts)
 
 
 def count_ngrams(texts: Iterable[str]) -> list[Any]:

@@ -8,8 +8,6 @@ from typing import Any
 import pandas as pd
 
 from polarlens.errors import PolarlensError
-from polarlens.readers.fields import NO_FIELD, choose_fields
-from polarlens.readers.records import Damage, ReadOptions
 
 # It has no signature: given one, MLflow drops every column that the signature does not list.
 MLMODEL = """\
@@ -34,7 +32,7 @@ class _Served:
                 f"MLflow passes this model only the first column, {name}, which is no text. Put "
                 "the text first, or delete the signature from the folder's MLmodel file."
             )
-        verdicts = self.detector.predict(_texts(table))
+        verdicts = self.detector.predict(table)
         # JSON has null, but no NaN.
         return verdicts.astype(object).where(verdicts.notna(), None)
 
@@ -45,20 +43,6 @@ def _as_table(posts: Any) -> pd.DataFrame:
         return pd.DataFrame({name: pd.Series(values) for name, values in posts.items()})
     several = pd.api.types.is_list_like(posts)
     return pd.DataFrame(posts if several else [posts])
-
-
-def _texts(table: pd.DataFrame) -> pd.Series:
-    """Return a table's only column, or else the one that is named like a text."""
-    if table.shape[1] <= 1:
-        return table.iloc[:, 0] if table.shape[1] else pd.Series(index=table.index, dtype=str)
-    table = table.rename(columns=str)
-    try:
-        fields = choose_fields(list(table), ReadOptions(id_field=NO_FIELD, date_field=NO_FIELD))
-    except Damage:
-        raise PolarlensError(
-            f"which column is the text? Name it `text`, or send it alone: {', '.join(table)}"
-        ) from None
-    return table[fields.text].apply(lambda row: "\n".join(map(str, row.dropna())), axis="columns")
 
 
 def _load_pyfunc(folder: str) -> _Served:

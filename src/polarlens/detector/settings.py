@@ -11,34 +11,49 @@ from polarlens.transformer.training.settings import Tuning
 ANY_LANGUAGE = "default"
 Remedy = Literal["none", "mask", "mask_filtered", "mask_by_type", "reweight_half", "reweight"]
 Seeds = Annotated[list[Seed], Field(min_length=1)]
+Folds = Annotated[int, Field(ge=2)]
+
+
+class Encoder(Tuning):
+    """Fine-tuning parameters of a detector's encoder. `epochs` are those of each fold."""
+
+    first_epochs: NonNegativeInt = 1  # on the posts from elsewhere, before the folds part
+    lora_rank: NonNegativeInt = 0  # with 0, the weights themselves train
+    top_layers: PositiveInt | Literal["all"] = "all"  # the layers that train
 
 
 class Plan(Settings):
     """How one language's encoders are trained: each of them once per seed."""
 
-    encoders: dict[str, Tuning]
+    encoders: dict[str, Encoder]
+    student: Encoder
     seeds: Seeds
+    folds: Folds
     remedy: Remedy
     lowercase: bool
 
     @property
-    def runs(self) -> dict[str, tuple[Tuning, int]]:
+    def runs(self) -> dict[str, tuple[Encoder, int]]:
         """Each trained encoder's settings and seed, by the name of its folder."""
         pairs = product(self.encoders.items(), self.seeds)
         return {f"{name}-{seed}": (tuning, seed) for (name, tuning), seed in pairs}
 
 
 class Student(Settings):
+    start: dict[str, str]  # by language, the entry of `encoders` that it is trained as
     layers: PositiveInt
     epochs: PositiveInt
     remixes: NonNegativeInt
+    outside_posts: NonNegativeInt
 
 
 class DetectorSettings(Settings):
-    encoders: dict[Annotated[str, Field(pattern=r"^[a-z0-9_]+$")], Tuning]
+    encoders: dict[Annotated[str, Field(pattern=r"^[a-z0-9_]+$")], Encoder]
     use: dict[str, Annotated[list[str], Field(min_length=1)]]
     seeds: Seeds
+    folds: Folds
     train_with: list[str]
+    outside: bool
     remedy: Remedy
     contrasts: bool
     lowercase: bool | Literal["auto"]
@@ -46,19 +61,25 @@ class DetectorSettings(Settings):
 
     @model_validator(mode="after")
     def _uses_known_encoders(self) -> Self:
-        if ANY_LANGUAGE not in self.use:
-            raise ValueError(f"use.{ANY_LANGUAGE} is missing")
-        for language, names in self.use.items():
-            if unknown := [name for name in names if name not in self.encoders]:
-                raise ValueError(f"use.{language}: there is no detector.encoders.{unknown[0]}")
+        starts = {language: [name] for language, name in self.student.start.items()}
+        for key, chosen in {"use": self.use, "student.start": starts}.items():
+            if ANY_LANGUAGE not in chosen:
+                raise ValueError(f"{key}.{ANY_LANGUAGE} is missing")
+            for language, names in chosen.items():
+                if unknown := [name for name in names if name not in self.encoders]:
+                    fault = f"there is no detector.encoders.{unknown[0]}"
+                    raise ValueError(f"{key}.{language}: {fault}")
         return self
 
-    def encoders_of(self, language: str) -> dict[str, Tuning]:
+    def encoders_of(self, language: str) -> dict[str, Encoder]:
         names = self.use.get(language, self.use[ANY_LANGUAGE])
         return {name: self.encoders[name] for name in names}
 
+    def student_of(self, language: str) -> Encoder:
+        return self.encoders[self.student.start.get(language, self.student.start[ANY_LANGUAGE])]
+
 
 class CrossValidation(Settings):
-    folds: Annotated[int, Field(ge=2)]
+    folds: Folds
     seed: Seed
-    encoder: Tuning
+    encoder: Encoder

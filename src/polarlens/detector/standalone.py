@@ -11,32 +11,33 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from polarlens import params, paths
-from polarlens.corpus.download import POLAR, polar_languages
+from polarlens.corpus.download import PARTS, POLAR, polar_languages
 from polarlens.corpus.labels import LABELS, gated
-from polarlens.corpus.settings import Lexicon, Mask, Split
-from polarlens.corpus.split import normalized, split_posts
+from polarlens.corpus.outside import Outside, outside_posts
+from polarlens.corpus.settings import Lexicon, Mask
+from polarlens.corpus.split import normalized
 from polarlens.detector.assemble import STUDENT, Assembled, assemble
 from polarlens.detector.card import describe, held_out_scores, label_scores, write_card
-from polarlens.detector.model import FORMAT_VERSION, Detector
+from polarlens.detector.folder import read_record
+from polarlens.detector.model import Detector
 from polarlens.detector.settings import ANY_LANGUAGE, DetectorSettings, Plan
 from polarlens.detector.status import languages_of
 from polarlens.detector.training import distil, train_encoders
-from polarlens.detector.training_posts import gather_posts, plan_for
+from polarlens.detector.training_posts import Posts, gather_posts, plan_for
 from polarlens.errors import PolarlensError
-from polarlens.evaluation.thresholds import decide
-from polarlens.files import read_manifest, read_table
+from polarlens.evaluation.thresholds import decide_for_analysts
+from polarlens.files import read_table
 from polarlens.params import Settings
 from polarlens.transformer.classifier import load_classifier, save_classifier
 
 CORPUS = "own labels"
-# This share of the posts is held out for calibration, and the same share again for the scores.
+# This share of the posts is held out for the scores.
 HELD_OUT_SHARE = 0.15
 # The defaults' epochs are for thousands of posts; a small file needs more of them.
 MIN_STEPS, MAX_EPOCHS = 100, 12
 
 
 class Defaults(Settings):
-    split: Split
     lexicon: Lexicon
     mask: Mask
     detector: DetectorSettings
@@ -54,34 +55,35 @@ class Defaults(Settings):
 
 def with_encoder(plan: Plan, model: str | None, learning_rate: float | None) -> Plan:
     """Override the plan. `model` replaces all encoders, and takes the settings of the first."""
-    encoders = plan.encoders
+    encoders, student = plan.encoders, plan.student
     if model:
         name, first = next(iter(encoders.items()))
-        encoders = {name: first.model_copy(update={"model": model})}
+        encoders = {name: (student := first.model_copy(update={"model": model}))}
     if learning_rate:
-        rate = {"learning_rate": learning_rate}
-        encoders = {name: tuning.model_copy(update=rate) for name, tuning in encoders.items()}
-    return plan.model_copy(update={"encoders": encoders})
+        # A user's rate is one for whole weights; an adapter would need ten times as much.
+        whole = {"learning_rate": learning_rate, "lora_rank": 0, "top_layers": "all"}
+        encoders = {name: tuning.model_copy(update=whole) for name, tuning in encoders.items()}
+        student = student.model_copy(update=whole) if model else student
+    return plan.model_copy(update={"encoders": encoders, "student": student})
 
 
 def build(
     corpus: str,
-    train: pd.DataFrame,
-    held_out: pd.DataFrame,
+    own: pd.DataFrame,
+    outside: Outside | None,
     labels: list[str],
     plan: Plan,
     settings: Defaults,
     folder: Path,
-) -> tuple[Assembled, pd.DataFrame]:
+) -> tuple[Assembled, Posts]:
     """Train a detector, write it to `folder`, and return it with its training posts."""
     detector, lexicon = settings.detector, settings.lexicon
-    posts = gather_posts({corpus: train}, labels, plan, detector.contrasts, lexicon, settings.mask)
+    posts = gather_posts({corpus: own}, outside, labels, plan, detector, lexicon, settings.mask)
     with tempfile.TemporaryDirectory(dir=folder) as temporary:
         trained = Path(temporary)
-        train_encoders(posts, labels, plan, trained)
-        distilled = distil(trained, posts["text"].tolist(), plan, detector.student)
-        save_classifier(distilled, trained / STUDENT)
-        built = assemble(corpus, plan, trained, trained / STUDENT, posts, held_out, lexicon)
+        logits, _ = train_encoders(posts.train, posts.held_out, labels, plan, trained)
+        distil(trained, list(posts.student["text"]), plan, detector.student).save(trained / STUDENT)
+        built = assemble(corpus, plan, trained, trained / STUDENT, posts, logits, lexicon)
         built.save(folder)
     return built, posts
 
@@ -93,15 +95,16 @@ def train_on_polar(
     if language not in polar_languages():
         raise PolarlensError(f"POLAR's languages are {', '.join(polar_languages())}")
     settings = Defaults.load()
-    content: Any = io.BytesIO(POLAR.get(f"train/{language}.csv"))
-    parts = split_posts(normalized(read_table(content)), settings.split)
-    train, held_out = parts.pop("train"), pd.concat(parts.values(), ignore_index=True)
+    files: list[Any] = [io.BytesIO(POLAR.get(f"{part}/{language}.csv")) for part in PARTS]
+    train, *official = (normalized(read_table(file)) for file in files)
+    outside, _ = outside_posts(language, pd.concat([train, *official])["text"])
     plan = plan_for(language, {language: train}, settings.detector)
     plan, labels = with_encoder(plan, encoder, learning_rate), list(train.filter(LABELS))
-    built, posts = build(language, train, held_out, labels, plan, settings, folder)
-    record = describe(built.detector, plan, posts, "polar") | held_out_scores(built, held_out)
-    write_card(record, folder)
-    return label_scores(held_out.set_index("id"), built.verdicts)
+    built, posts = build(language, train, outside, labels, plan, settings, folder)
+    record = describe(built.detector, plan, posts.train, "polar")
+    write_card(record | held_out_scores(built, posts.held_out, outside.dev), folder)
+    verdicts = decide_for_analysts(built.out_of_fold, built.detector.thresholds)
+    return label_scores(train.set_index("id"), verdicts)
 
 
 def train_on_labels(
@@ -114,18 +117,17 @@ def train_on_labels(
     """Write a detector for a user's labels to `folder`, and return its scores on unseen posts."""
     settings, labels = Defaults.load(), list(labelled)
     posts = labelled.reset_index(names="text").assign(id=lambda table: table.index.astype(str))
-    rest, test = _split_off(posts, labels, HELD_OUT_SHARE)
-    train, held_out = _split_off(rest, labels, HELD_OUT_SHARE / (1 - HELD_OUT_SHARE))
+    train, test = _split_off(posts, labels, HELD_OUT_SHARE)
     language = "eng" if languages_of(train["text"]) == ["en"] else ANY_LANGUAGE
     plan = plan_for(language, {CORPUS: train}, settings.detector)
     with tempfile.TemporaryDirectory() as bodies:
         if start:
             plan = _starting_from(start, labels, plan, settings, Path(bodies))
         plan = _for_size(with_encoder(plan, encoder, learning_rate), len(train))
-        built, gathered = build(CORPUS, train, held_out, labels, plan, settings, folder)
+        built, gathered = build(CORPUS, train, None, labels, plan, settings, folder)
 
     scores, fast_scores = _scores(built.detector, test), _scores(built.fast, test)
-    record = describe(built.detector, plan, gathered, "detector" if start else "own")
+    record = describe(built.detector, plan, gathered.train, "detector" if start else "own")
     if start:
         record["models"] = [f"the encoders of the detector {start.resolve().name}"]
     record |= {"label_scores": scores, "fast_label_scores": fast_scores}
@@ -134,8 +136,8 @@ def train_on_labels(
 
 
 def _scores(detector: Detector, posts: pd.DataFrame) -> pd.DataFrame:
-    verdicts = decide(detector.probabilities(posts["text"]), detector.thresholds)
-    return label_scores(posts, verdicts.set_index(posts.index))
+    probabilities = detector.probabilities(posts["text"])
+    return label_scores(posts, decide_for_analysts(probabilities, detector.thresholds))
 
 
 def _split_off(posts: pd.DataFrame, labels: list[str], share: float) -> list[pd.DataFrame]:
@@ -149,8 +151,8 @@ def _split_off(posts: pd.DataFrame, labels: list[str], share: float) -> list[pd.
 def _starting_from(
     start: Path, labels: list[str], plan: Plan, settings: Defaults, folder: Path
 ) -> Plan:
-    manifest, encoders = read_manifest(start, "detector", FORMAT_VERSION), {}
-    for name in manifest["encoders"]:
+    manifest, encoders = read_record(start), {}
+    for name in [*manifest["encoders"], STUDENT]:
         encoder = load_classifier(start / "encoders" / name)
         # Keep the trained head only if the labels are the same.
         kept = encoder if encoder.labels == labels else replace(encoder, model=encoder.body)
@@ -160,8 +162,13 @@ def _starting_from(
         )
         changes = {"model": str(folder / name), "max_length": encoder.max_length}
         encoders[name] = tuning.model_copy(update=changes)
+    student = encoders.pop(STUDENT).model_copy(
+        update=plan.student.model_dump(exclude={"model", "max_length"})
+    )
     lowercase = plan.lowercase or manifest["lowercase"]
-    return plan.model_copy(update={"encoders": encoders, "lowercase": lowercase})
+    # Each encoder goes on once: they already are one for each seed.
+    changed = {"encoders": encoders, "student": student, "seeds": plan.seeds[:1]}
+    return plan.model_copy(update=changed | {"lowercase": lowercase})
 
 
 def _for_size(plan: Plan, posts: int) -> Plan:

@@ -8,11 +8,15 @@ from typing import Any
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
+from polarlens.corpus.text import words
+
 MIN_SHARE = 0.03
 SURE = 0.9
 # A few words fit many languages, so another one must be both likely and far likelier.
 MIN_PROBABILITY = 0.3
 MIN_ODDS = 30
+# Slang and names look foreign, so the odds must be ten times higher for each word short of these.
+FEW_WORDS = 4
 
 
 class Status(StrEnum):
@@ -48,4 +52,4 @@ def is_foreign(text: str, languages: Collection[str]) -> bool:
     best, own = ranked[0][1], max(chance for code, chance in ranked if code in languages)
     # Close relatives share out the probability, as the varieties of Arabic do.
     likely = sum(chance for _, chance in ranked[:3]) > MIN_PROBABILITY
-    return bool(likely and best > MIN_ODDS * own)
+    return bool(likely and best > MIN_ODDS * 10 ** max(0, FEW_WORDS - len(words(text))) * own)

@@ -2,23 +2,21 @@
 
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
 from scipy.special import expit
-from torch import nn
 from transformers import set_seed
 
 from polarlens.corpus.labels import POLARIZATION, gated
 from polarlens.corpus.text import EMPTY_POST
 from polarlens.detector.objective import importance, known_labels
-from polarlens.detector.settings import Plan, Student
-from polarlens.transformer.classifier import Classifier, load_classifier, save_classifier
-from polarlens.transformer.manifest import BERT_LIKE, read_classifier
+from polarlens.detector.settings import Encoder, Plan, Student
+from polarlens.detector.tuned import Tuned
+from polarlens.transformer.classifier import load_classifier
 from polarlens.transformer.training.checkpoints import Checkpoints
-from polarlens.transformer.training.settings import Tuning
-from polarlens.transformer.training.start import start_classifier
 from polarlens.transformer.training.steps import Training
 
 # Full balance would let the few posts of a rare label take over their batches.
@@ -30,50 +28,101 @@ POLARIZATION_WEIGHT = 3
 TEMPERATURE = 2
 
 
+class Trained(NamedTuple):
+    logits: pd.DataFrame  # the mean of the encoders' for each held-out post, out of fold
+    losses: pd.DataFrame  # of each encoder, by epoch
+
+
 def train_encoders(
     posts: pd.DataFrame,
+    held_out: pd.DataFrame,
     labels: list[str],
     plan: Plan,
     folder: Path,
     checkpoints: Checkpoints | None = None,
-) -> pd.DataFrame:
-    """Save each of the plan's encoders under `folder`, and return their losses by epoch."""
-    losses = {}
-    for name, (tuning, seed) in plan.runs.items():
-        encoder, by_epoch = train_encoder(posts, labels, tuning, seed, checkpoints)
-        save_classifier(encoder, folder / name)
+) -> Trained:
+    """Train each of the plan's encoders through the folds, and save it under `folder`."""
+    logits, losses = [], {}
+    for name, (settings, seed) in plan.runs.items():
+        encoder = start_encoder(posts, labels, settings, seed)
+        out_of_fold, by_epoch = _through_folds(
+            encoder, posts, held_out, settings, seed, checkpoints
+        )
+        encoder.save(folder / name)
+        logits.append(out_of_fold)
         losses[f"train_loss.{name}"] = pd.Series(by_epoch, range(1, len(by_epoch) + 1))
-    return pd.DataFrame(losses).round(4).reset_index(names="step")
+    mean = pd.DataFrame(np.mean(logits, axis=0), columns=labels).round(4)
+    return Trained(mean, pd.DataFrame(losses).round(4).reset_index(names="step"))
 
 
-def train_encoder(
+def _through_folds(
+    encoder: Tuned,
     posts: pd.DataFrame,
-    labels: list[str],
-    tuning: Tuning,
+    held_out: pd.DataFrame,
+    settings: Encoder,
+    seed: int,
+    checkpoints: Checkpoints | None,
+) -> tuple[np.ndarray, list[float]]:
+    """Train the encoder, and return its logits out of fold and its mean loss in each epoch.
+
+    It first learns the posts from elsewhere. From there, one copy per fold learns the own posts
+    of the other folds, and repeats its share of the rest. The encoder becomes the mean of the
+    copies' weights, so every own post trains it, and yet is scored by a copy that never saw it.
+    """
+    model, first = encoder.classifier.model, []
+    trainable = [weight for weight in model.parameters() if weight.requires_grad]
+    if settings.first_epochs and not posts["own"].all():
+        elsewhere = settings.model_copy(update={"epochs": settings.first_epochs})
+        first = fine_tune(encoder, posts[~posts["own"]], elsewhere, seed, checkpoints)
+    start = [weight.detach().clone() for weight in trainable]
+    totals = [torch.zeros_like(weight, dtype=torch.float32) for weight in trainable]
+    logits, losses = np.empty((len(held_out), len(encoder.classifier.labels))), []
+    for fold in sorted(set(held_out["fold"])):
+        _set(trainable, start)
+        chosen = posts[posts["own"] != (posts["fold"] == fold)]
+        losses.append(fine_tune(encoder, chosen, settings, seed + 1 + fold, checkpoints))
+        rows = (held_out["fold"] == fold).to_numpy()
+        logits[rows] = encoder.classifier.predict_logits(held_out["text"][rows]).numpy()
+        totals = [total + w.detach() for total, w in zip(totals, trainable, strict=True)]
+    _set(trainable, [total / len(losses) for total in totals])
+    return logits, [*first, *np.mean(losses, axis=0)]
+
+
+@torch.no_grad()
+def _set(weights: list[torch.Tensor], values: list[torch.Tensor]) -> None:
+    for weight, value in zip(weights, values, strict=True):
+        weight.copy_(value)
+
+
+def start_encoder(posts: pd.DataFrame, labels: list[str], settings: Encoder, seed: int) -> Tuned:
+    """Return an encoder whose head starts at the labels' rates in posts with a `weight` column."""
+    targets, weights = _objective(posts, labels)
+    set_seed(seed)
+    encoder = Tuned(settings, labels, posts["text"])
+    encoder.start_at(((targets * weights).sum() + 0.5) / (weights.sum() + 1))
+    return encoder
+
+
+def fine_tune(
+    encoder: Tuned,
+    posts: pd.DataFrame,
+    settings: Encoder,
     seed: int,
     checkpoints: Checkpoints | None = None,
-) -> tuple[Classifier, list[float]]:
-    """Fine-tune an encoder on posts with a `weight` column; return it and its mean epoch losses."""
+) -> list[float]:
+    """Train on posts with a `weight` column, and return the mean loss of each epoch."""
+    targets, weights = _objective(posts, encoder.classifier.labels)
+    training = Training(encoder.classifier, posts["text"], targets, settings, seed, weights)
+    training.finish(checkpoints)
+    return np.reshape(training.losses, (settings.epochs, -1)).mean(axis=1).tolist()
+
+
+def _objective(posts: pd.DataFrame, labels: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     known = known_labels(posts, labels)
     weights = importance(known, posts["weight"], BALANCE)
     if POLARIZATION in weights:
         weights[POLARIZATION] *= POLARIZATION_WEIGHT
-    targets = known.fillna(0)
-    set_seed(seed)
-    encoder = start_classifier(tuning, labels, posts["text"])
-    _start_at_base_rates(((targets * weights).sum() + 0.5) / (weights.sum() + 1), encoder)
-    training = Training(encoder, posts["text"], targets, tuning, seed, weights)
-    training.finish(checkpoints)
-    return encoder, np.reshape(training.losses, (tuning.epochs, -1)).mean(axis=1).tolist()
-
-
-@torch.no_grad()
-def _start_at_base_rates(rates: pd.Series, encoder: Classifier) -> None:
-    """Set the head's bias to each label's base rate, so that the first steps need not learn it."""
-    body = set(encoder.body.parameters())
-    for name, tensor in encoder.model.named_parameters():
-        if tensor not in body and name.endswith("bias") and len(tensor) == len(rates):
-            tensor.copy_(torch.tensor(rates.to_numpy()).logit())
+    return known.fillna(0), weights
 
 
 def distil(
@@ -82,16 +131,15 @@ def distil(
     plan: Plan,
     settings: Student,
     checkpoints: Checkpoints | None = None,
-) -> Classifier:
-    """Train a shallow student on the teachers' mean scores, starting from the smallest teacher."""
-    name = min(plan.runs, key=lambda name: _size(teachers / name))
-    tuning, seed = plan.runs[name]
-    tuning = tuning.model_copy(update={"model": str(teachers / name), "epochs": settings.epochs})
+) -> Tuned:
+    """Train a shallow student on the teachers' mean scores for the texts and their remixes."""
+    seed, tuning = plan.seeds[0], plan.student.model_copy(update={"epochs": settings.epochs})
     texts = [*texts, *remixes(texts, settings.remixes, Random(seed))]
-    # Score in torch, not in 8 bits, so that the student does not depend on the inference code.
-    scores = [load_classifier(teachers / run).predict_logits(texts) for run in plan.runs]
-    logits = torch.stack(scores).double().mean(0).numpy()
-    labels = read_classifier(teachers / name)["labels"]
+    scores = []
+    for run in plan.runs:
+        # Score in torch, not in 8 bits, so that the student does not depend on the inference code.
+        scores.append((teacher := load_classifier(teachers / run)).predict_logits(texts))
+    logits, labels = torch.stack(scores).double().mean(0).numpy(), teacher.labels
     weights = np.ones_like(logits)
     if POLARIZATION in labels:
         polarization = labels.index(POLARIZATION)
@@ -99,10 +147,9 @@ def distil(
         weights[:, np.isin(labels, gated(labels))] = expit(logits[:, [polarization]])
 
     set_seed(seed)
-    student = start_classifier(tuning, labels, texts)
-    _keep_layers(student, settings.layers)
-    training = Training(student, texts, expit(logits / TEMPERATURE), tuning, seed, weights)
-    training.finish(checkpoints)
+    student, targets = Tuned(tuning, labels, texts, settings.layers), expit(logits / TEMPERATURE)
+    student.start_at(np.average(targets, axis=0, weights=weights))
+    Training(student.classifier, texts, targets, tuning, seed, weights).finish(checkpoints)
     return student
 
 
@@ -116,17 +163,3 @@ def remixes(texts: list[str], count: int, random: Random) -> list[str]:
         return text[:at], text[at:]
 
     return [(halves()[0] + halves()[1]).strip() or EMPTY_POST for _ in range(count)]
-
-
-def _size(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.glob("*.safetensors"))
-
-
-def _keep_layers(classifier: Classifier, count: int) -> None:
-    """Keep `count` evenly spaced layers, including the last, on which the head was trained."""
-    config = classifier.model.config
-    if config.model_type in BERT_LIKE and config.num_hidden_layers > count:
-        stack = classifier.body.encoder
-        kept = np.linspace(len(stack.layer) - 1, 0, count).round().astype(int)[::-1]
-        stack.layer = nn.ModuleList(stack.layer[int(index)] for index in kept)
-        config.num_hidden_layers = count

@@ -1,31 +1,46 @@
-"""Gather a detector's training posts, contrast sentences included, and plan its encoders."""
+"""Gather a detector's posts, deal them into folds, and plan its encoders."""
 
 from pathlib import Path
-from string import Template
+from typing import NamedTuple
 
 import pandas as pd
-from ruamel.yaml import YAML
 
-from polarlens.corpus.labels import POLARIZATION
+from polarlens.corpus.labels import LABELS, POLARIZATION, gated
+from polarlens.corpus.outside import Outside
 from polarlens.corpus.settings import Lexicon, Mask
-from polarlens.corpus.text import LINK, MENTION, bare
+from polarlens.corpus.text import STAND_INS, bare, clean_post
 from polarlens.detector.remedies import apply_remedy
 from polarlens.detector.settings import DetectorSettings, Plan
+from polarlens.files import read_table
+from polarlens.seeds import derive_seed
 
 # Capitals correlate with the label by 0.62 in POLAR's Hausa, and by at most 0.06 in six others.
 MAX_CORRELATION = 0.2
 MIN_SHARE_WITH_CAPITALS = 0.5
 
-GROUPS_PER_SENTENCE = 4
-# The step through the list of groups, so that a sentence gets groups of different kinds.
-STRIDE = 9
+CONTRASTS = "contrasts"
+# One in so many posts from elsewhere never trains, so that calibration sees their kind too.
+HOLD_OUT_EVERY = 10
+# The student is calibrated on one in so many held-out posts, whose texts it does not see.
+STUDENT_CHECKS_EVERY = 5
+
+
+class Posts(NamedTuple):
+    """A detector's posts as it reads them. `own` marks those of the corpus that it is built for."""
+
+    train: pd.DataFrame  # with a weight, and a blank where a corpus lacks a label
+    held_out: pd.DataFrame  # every own post, and the posts from elsewhere that never train
+    student: pd.DataFrame  # the texts that the student learns from
+    long: pd.DataFrame  # long, calm texts
 
 
 def plan_for(language: str, corpora: dict[str, pd.DataFrame], settings: DetectorSettings) -> Plan:
     misleading = any(map(case_misleads, corpora.values()))
     return Plan(
         encoders=settings.encoders_of(language),
+        student=settings.student_of(language),
         seeds=settings.seeds,
+        folds=settings.folds,
         remedy=settings.remedy,
         lowercase=misleading if settings.lowercase == "auto" else settings.lowercase,
     )
@@ -33,33 +48,61 @@ def plan_for(language: str, corpora: dict[str, pd.DataFrame], settings: Detector
 
 def gather_posts(
     corpora: dict[str, pd.DataFrame],
+    outside: Outside | None,
     labels: list[str],
     plan: Plan,
-    contrasts: bool,
+    settings: DetectorSettings,
     lexicon: Lexicon,
     mask: Mask,
-) -> pd.DataFrame:
-    """Return the weighted posts as the detector reads them, blank where a corpus lacks a label."""
-    parts = []
-    for name, corpus in corpora.items():
-        real = _as_read(corpus, plan).assign(weight=1.0)
-        if POLARIZATION in labels:
-            real.update(apply_remedy(plan.remedy, real.dropna(subset=POLARIZATION), lexicon, mask))
-        parts.append(real.assign(corpus=name, model_written=False))
-        if contrasts and POLARIZATION in labels:
-            made = _as_read(contrast_posts(name), plan)
-            parts.append(made.assign(corpus=name, model_written=True))
-    columns = ["id", "corpus", "model_written", "text", "weight", *labels]
-    return pd.concat(parts, ignore_index=True)[columns]
+) -> Posts:
+    """Join the detector's own corpus, which comes first, with the posts from elsewhere."""
+    language, outside = next(iter(corpora)), outside if settings.outside else None
+    parts = [posts.assign(corpus=name, language=name) for name, posts in corpora.items()]
+    if outside:
+        parts.append(outside.train.assign(language=language))
+    if settings.contrasts and POLARIZATION in labels:
+        parts += [contrast_posts(name).assign(corpus=CONTRASTS, language=name) for name in corpora]
+    posts = _as_read(pd.concat(parts, ignore_index=True), plan)
+    posts = posts.reindex(columns=["id", "language", "corpus", "text", *labels])
+    posts = posts.assign(own=posts["corpus"] == language, weight=1.0)
+
+    # Copies of a text stay together, as do the two posts of a contrast, whose ids end in a tone.
+    families = posts["text"].where(posts["corpus"] != CONTRASTS, posts["id"].str.rpartition("-")[0])
+    draws = families.map(lambda family: derive_seed("fold", family))
+    posts["fold"] = _folds(posts.drop(columns=gated(labels)).filter(["own", *labels]), draws, plan)
+    spared = ~posts["corpus"].isin(corpora) & (draws % HOLD_OUT_EVERY == 0)
+    train, held_out = posts[~spared].copy(), posts[posts["own"] | spared].drop(columns="weight")
+    for name in corpora if POLARIZATION in labels else ():
+        known = train[train["corpus"] == name].dropna(subset=POLARIZATION)
+        train.update(apply_remedy(plan.remedy, known, lexicon, mask)[["text", "weight"]])
+
+    none = posts.head(0)[["id", "text"]]
+    unlabelled = outside.unlabelled.head(settings.student.outside_posts) if outside else none
+    texts = pd.concat([posts.loc[~spared, ["id", "text"]], _as_read(unlabelled, plan)])
+    unchecked = texts[~texts["text"].isin(student_checks(held_out)["text"])]
+    return Posts(train, held_out, unchecked, _as_read(outside.long, plan) if outside else none)
+
+
+def student_checks(held_out: pd.DataFrame) -> pd.DataFrame:
+    """Return the held-out posts that the student has not seen, with the classes in proportion."""
+    first_label = held_out.columns[held_out.columns.get_loc("text") + 1]
+    own = held_out[held_out["own"]].sort_values(first_label, kind="stable")
+    return pd.concat([own.iloc[::STUDENT_CHECKS_EVERY], held_out[~held_out["own"]]])
+
+
+def _folds(strata: pd.DataFrame, draws: pd.Series, plan: Plan) -> pd.Series:
+    """Deal the distinct draws into folds in turn, so that each fold gets its share of a stratum."""
+    dealt = draws[strata.assign(draw=draws).sort_values([*strata, "draw"]).index].unique()
+    return draws.map({draw: turn % plan.folds for turn, draw in enumerate(dealt)})
 
 
 def _as_read(posts: pd.DataFrame, plan: Plan) -> pd.DataFrame:
-    return posts.assign(text=posts["text"].map(lambda text: bare(text, plan.lowercase)))
+    return posts.assign(text=[bare(text, plan.lowercase) for text in posts["text"]])
 
 
 def case_misleads(posts: pd.DataFrame) -> bool:
     """Tell whether capitals give the label away, or most posts lack them, unlike real ones."""
-    texts = posts["text"].str.replace(f"{LINK}|{MENTION}", "", regex=True)
+    texts = posts["text"].str.replace(STAND_INS.pattern, "", regex=True)
     has_capital = texts != texts.map(str.lower)
     if has_capital.mean() < MIN_SHARE_WITH_CAPITALS:
         return True
@@ -69,21 +112,17 @@ def case_misleads(posts: pd.DataFrame) -> bool:
 
 
 def contrast_posts(language: str) -> pd.DataFrame:
-    """Return calm and polarized sentences on the same groups, to teach that a name is no attack.
+    """Return the model-written pairs of a calm and a polarized post that share their wording.
 
-    They are labelled for polarization only. A language without a contrast set gets no rows.
+    They teach that neither a group's name nor an angry tone is an attack. A language without a
+    contrast set gets no rows.
     """
-    path = Path(__file__).with_name("contrast_sets") / f"{language}.yaml"
+    path = Path(__file__).with_name("contrast_sets") / f"{language}.csv"
+    pairs = read_table(path).fillna("").to_dict("records") if path.exists() else []
     rows = []
-    if path.exists():
-        contrasts = YAML(typ="safe").load(path)
-        groups = contrasts["groups"]
-        sentences = [
-            (s, y) for y, tone in enumerate(("calm", "polarized")) for s in contrasts[tone]
-        ]
-        for at in range(GROUPS_PER_SENTENCE * len(sentences)):
-            sentence, label = sentences[at // GROUPS_PER_SENTENCE]
-            text = Template(sentence).substitute(group=groups[at * STRIDE % len(groups)])
-            rows.append((f"contrast-{at}", text[0].upper() + text[1:], label))
-    posts = pd.DataFrame(rows, columns=["id", "text", POLARIZATION])
-    return posts.astype({POLARIZATION: int}).assign(weight=1.0)
+    for number, pair in enumerate(pairs):
+        for tone in ("calm", "polarized"):
+            given = {POLARIZATION, *pair["labels"].split()} if tone == "polarized" else set()
+            post = {"id": f"{language}-pair{number}-{tone}", "text": clean_post(pair[tone])}
+            rows.append(post | {label: int(label in given) for label in LABELS})
+    return pd.DataFrame(rows, columns=["id", "text", *LABELS]).astype(dict.fromkeys(LABELS, int))

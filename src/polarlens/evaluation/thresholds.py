@@ -26,6 +26,20 @@ def decide(probabilities: pd.DataFrame, thresholds: Mapping[str, float]) -> pd.D
     return decisions
 
 
+def decide_for_analysts(
+    probabilities: pd.DataFrame, thresholds: Mapping[str, float]
+) -> pd.DataFrame:
+    """Like `decide`, but set a gated label only where it is more likely than not if polarized.
+
+    The thresholds with the best F1 are so low that they set every label on half of the posts.
+    """
+    decisions = decide(probabilities, thresholds)
+    for label in gated(thresholds):
+        likely = probabilities[label] > probabilities[POLARIZATION] / 2
+        decisions[label] = decisions[POLARIZATION] * likely
+    return decisions
+
+
 def refuse_one_class(decisions: pd.DataFrame, name: str) -> None:
     """Raise if all posts get one verdict: its macro-F1, up to 0.5, would pass for a weak result."""
     if len(decisions.drop(columns=gated(decisions.columns)).drop_duplicates()) == 1:

@@ -11,7 +11,7 @@ from polarlens.corpus.labels import POLARIZATION
 from polarlens.corpus.lexicon import holds_term, lexicon_terms
 from polarlens.corpus.settings import Lexicon
 from polarlens.detector.settings import CrossValidation
-from polarlens.detector.training import train_encoder
+from polarlens.detector.training import fine_tune, start_encoder
 
 
 class Fold(NamedTuple):
@@ -38,9 +38,11 @@ def out_of_fold(
     """Train on each fold, and return verdicts by id: one per post, and one per probe and fold."""
     verdicts = []
     for train, held_out in folds:
-        encoder, _ = train_encoder(prepare(train), [POLARIZATION], settings.encoder, settings.seed)
+        prepared = prepare(train)
+        encoder = start_encoder(prepared, [POLARIZATION], settings.encoder, settings.seed)
+        fine_tune(encoder, prepared, settings.encoder, settings.seed)
         posts = pd.concat([held_out, probes])
-        logits = encoder.predict_logits(posts["text"]).numpy()[:, 0]
+        logits = encoder.classifier.predict_logits(posts["text"]).numpy()[:, 0]
         # Every remedy flags the same share, or one could narrow the gap just by flagging less.
         threshold = np.quantile(logits[: len(held_out)], 1 - train[POLARIZATION].mean())
         verdicts.append(pd.Series((logits > threshold).astype(int), posts["id"]))

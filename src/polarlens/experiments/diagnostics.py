@@ -61,7 +61,7 @@ def shortcuts(results: Iterable[Result], lexicon: Lexicon) -> Section:
         "political, ethnic, religious and gender groups: the shares of neutral and of mildly "
         "hostile ones flagged, and how often a verdict flips when a group is swapped for another "
         "of its kind. These share a few frames, so their intervals are too narrow. With "
-        "detector.contrasts, a detector trains on other sentences and groups in the same manner, "
+        "detector.contrasts, a detector trains on other model-written posts about such groups, "
         "which favours it there."
     )
     return Section("The keyword shortcut", note, rows, gap_chart(rates) if rates else "")

@@ -13,6 +13,7 @@ from polarlens.corpus.labels import POLARIZATION, SUBTASKS
 from polarlens.corpus.settings import PAPERS_LANGUAGES
 from polarlens.corpus.split import HELD_OUT, read_parts
 from polarlens.evaluation.metrics import DEFAULT_THRESHOLD, rows_for
+from polarlens.evaluation.outside import Scores, outside_scores
 from polarlens.evaluation.thresholds import best_threshold, decide
 from polarlens.files import read_json, read_table
 from polarlens.synthetic.settings import RELEASE
@@ -51,13 +52,19 @@ class Result:
 
     @cached_property
     def parts(self) -> dict[str, pd.DataFrame]:
-        """The labelled posts that the model did not train on, by part and id."""
+        """The labelled posts that it did not train on, or scored out of fold, by part and id."""
         parts = {part: read_part(self.language, part) for part in HELD_OUT}
         if self.name not in STUDY:
             parts["validation"] = pd.concat([parts["validation"], parts.pop("internal_test")])
         gold = read_table(paths.gold(self.language)).set_index("id")
         official = gold.join(read_part(self.language, "official_texts"))
         return parts | {str(part): posts for part, posts in official.groupby("part")}
+
+    @cached_property
+    def outside(self) -> Scores:
+        """The scores on the test parts of the corpora besides POLAR, and on the probes."""
+        gold = read_table(paths.outside_gold(self.language)).set_index("id")
+        return outside_scores(gold, self.probabilities, self.thresholds)
 
     @property
     def models(self) -> list[str]:

@@ -7,8 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from polarlens.corpus.labels import SUBTASKS
+from polarlens.corpus.outside import SAMPLE_POSTS
 from polarlens.corpus.settings import PAPERS_LANGUAGES
+from polarlens.corpus.sources import SOURCES
 from polarlens.evaluation.metrics import subtasks_in
+from polarlens.evaluation.outside import described
 from polarlens.evaluation.statistics import Estimate, estimate_f1, holm, verdict
 from polarlens.experiments.charts import interval_chart
 from polarlens.experiments.page import Section
@@ -55,6 +58,23 @@ def standings(results: Iterable[Result]) -> Section:
         "with a paper (Polar-SemEval/Leaderboards, commit 997c405)."
     )
     return Section("Scores", note, rows, interval_chart(panels, marks))
+
+
+def real_posts(results: Iterable[Result]) -> Section:
+    rows: dict[tuple[str, str], dict[str, object]] = {}
+    for result in results:
+        for meaning, value in described(result.outside).items():
+            first: dict[str, object] = {"Language": result.language, "Measure": meaning}
+            rows.setdefault((result.language, meaning), first)[result.system] = value
+    credits = "; ".join(f"{source.title} ({source.credit})" for source in SOURCES.values())
+    note = (
+        f"On up to {SAMPLE_POSTS} posts from each corpus's test part, with its classes equally "
+        "common, so a share is good to about 3 points and an F1 to 0.03. The labels are their "
+        "annotators', and are not for polarization. The probes are model-written, 80 to 100 of "
+        "each kind, in the manner of the detector's contrasts, which favours it. The detector also "
+        f"trains on other posts of all corpora but MUPID and MasakhaNEWS. Sources: {credits}."
+    )
+    return Section("Outside POLAR", note, list(rows.values()))
 
 
 def leaderboard(language: str, subtask: str) -> dict[str, float]:

@@ -30,6 +30,7 @@ def needs_of(parameters: Parameters) -> list[Need]:
         work: Work = "QLoRA" if recipe.adapter else "fine-tuning"
         needs.append(Need(model=recipe.model, work=work, processes=recipe.processes))
     for language in parameters.languages:
-        encoders = parameters.detector.encoders_of(language).values()
+        detector = parameters.detector
+        encoders = [*detector.encoders_of(language).values(), detector.student_of(language)]
         needs += [Need(model=encoder.model, work="fine-tuning") for encoder in encoders]
     return list({need.model_dump_json(): need for need in needs}.values())

@@ -111,8 +111,10 @@ class Parameters(Settings):
         return self
 
     def _detector_faults(self) -> Iterator[str]:
-        for key in ("use", "train_with"):
-            for name in set(getattr(self.detector, key)) - {*self.languages, ANY_LANGUAGE}:
+        detector = self.detector
+        named = {"use": detector.use, "train_with": detector.train_with}
+        for key, names in (named | {"student.start": detector.student.start}).items():
+            for name in set(names) - {*self.languages, ANY_LANGUAGE}:
                 yield f"detector.{key}: {name} is not in languages"
 
     def _source_faults(self) -> Iterator[str]:

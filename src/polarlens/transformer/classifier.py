@@ -19,7 +19,7 @@ from polarlens.transformer.loading import (
     keep_freed_memory,
     load_pretrained,
 )
-from polarlens.transformer.manifest import BERT_LIKE, FORMAT_VERSION, read_classifier
+from polarlens.transformer.manifest import BERT_LIKE, FORMAT_VERSION, damage_named, read_classifier
 
 Tokens = list[int]
 
@@ -129,10 +129,11 @@ def save_classifier(classifier: Classifier, folder: Path) -> None:
 def load_classifier(folder: Path) -> Classifier:
     record = read_classifier(folder)
     labels, adapts = record["labels"], record["adapts"]
-    tokenizer = load_pretrained(AutoTokenizer, str(folder))
-    model = load_backbone(adapts or str(folder), labels, tokenizer.pad_token_id, bool(adapts))
-    if adapts:
-        from peft import PeftModel  # slow to import, and only adapters need it
+    with damage_named(folder):
+        tokenizer = load_pretrained(AutoTokenizer, str(folder))
+        model = load_backbone(adapts or str(folder), labels, tokenizer.pad_token_id, bool(adapts))
+        if adapts:
+            from peft import PeftModel  # slow to import, and only adapters need it
 
-        model = PeftModel.from_pretrained(model, folder, autocast_adapter_dtype=False)
+            model = PeftModel.from_pretrained(model, folder, autocast_adapter_dtype=False)
     return Classifier(model, tokenizer, labels, record["max_length"])

@@ -5,9 +5,10 @@ from random import Random
 import pandas as pd
 
 from polarlens import params, paths
-from polarlens.corpus.download import POLAR, polar_languages
+from polarlens.corpus.download import PARTS, POLAR, polar_languages
 from polarlens.corpus.labelled import own_corpus
 from polarlens.corpus.lexicon import build_lexicon, mask_terms
+from polarlens.corpus.outside import outside_posts
 from polarlens.corpus.settings import Corpus, Lexicon, Mask, Split
 from polarlens.corpus.split import normalized, read_parts, split_posts
 from polarlens.errors import PolarlensError
@@ -22,7 +23,7 @@ def fetch(language: str) -> None:
             write_table(posts, paths.raw(language, part))
         return
     sample = params.read("corpus", Corpus).source == "sample"
-    for part in ("train", "dev", "test"):
+    for part in PARTS:
         name = f"{part}/{language}.csv"
         content = (paths.SAMPLE / name).read_bytes() if sample else POLAR.get(name)
         with replacing(paths.raw(language, part)) as file:
@@ -31,15 +32,23 @@ def fetch(language: str) -> None:
 
 def split(language: str) -> None:
     """Normalize a corpus, split its train file, and store the official labels apart."""
-    train, dev, test = (
-        normalized(read_table(paths.raw(language, part))) for part in ("train", "dev", "test")
-    )
+    train, dev, test = (normalized(read_table(paths.raw(language, part))) for part in PARTS)
     parts = split_posts(train, params.read("split", Split))
     official = pd.concat([dev.assign(part="dev"), test.assign(part="test")])
     parts |= {"official_texts": official[["id", "text"]], "probes": probe_sentences(language)}
     write_table(official.drop(columns="text"), paths.gold(language))
     for part, posts in parts.items():
         write_table(posts, paths.split(language, part))
+
+
+def outside(language: str) -> None:
+    """Fetch and clean a language's other corpora, and store their test labels apart."""
+    polar = pd.concat(normalized(read_table(paths.raw(language, part))) for part in PARTS)
+    published = params.read("corpus", Corpus).source == "polar"
+    parts, test = outside_posts(language, polar["text"], published)
+    write_table(test.drop(columns="text"), paths.outside_gold(language))
+    for part, posts in (parts._asdict() | {"test_texts": test[["id", "text"]]}).items():
+        write_table(posts, paths.outside(language, part))
 
 
 def lexicon() -> None:

@@ -109,4 +109,5 @@ def _write_test_score(result: Result) -> None:
         key = f"{result.name}-{subtask}" if result.system == "detector" else result.name
         brier = brier_score(gold, result.probabilities, subtask)
         scores[key] = {"f1": score["macro"]["f1"], "brier": round(brier, 4)}
+    scores |= {f"{result.name}-{corpus}": figures for corpus, figures in result.outside.items()}
     write_json(scores, paths.test_score(result.name))

@@ -9,7 +9,7 @@ from polarlens.errors import PolarlensError
 from polarlens.experiments.diagnostics import calibration, mistakes, shortcuts, synthetic_sets
 from polarlens.experiments.page import as_html, as_latex, as_markdown
 from polarlens.experiments.results import SAMPLE_WARNING, read_results, whole_systems
-from polarlens.experiments.standings import comparisons, standings
+from polarlens.experiments.standings import comparisons, real_posts, standings
 from polarlens.files import write_text
 
 FORMATS = {"html": as_html, "md": as_markdown, "tex": as_latex}
@@ -22,6 +22,7 @@ def report() -> None:
     sections = [
         standings(systems),
         comparisons(results),
+        real_posts(systems),
         shortcuts(systems, params.read("lexicon", Lexicon)),
         synthetic_sets(),
         calibration(systems),

@@ -7,7 +7,7 @@ from transformers import set_seed
 
 from polarlens import params, paths
 from polarlens.corpus.labels import LABELS, SUBTASKS
-from polarlens.corpus.split import HELD_OUT, UNSEEN, read_parts
+from polarlens.corpus.split import HELD_OUT, read_parts, read_unseen
 from polarlens.detector.settings import Plan, Student
 from polarlens.detector.training import distil, train_encoders
 from polarlens.evaluation.thresholds import refuse_one_class
@@ -55,7 +55,7 @@ def train(group: str, name: str, recipe_name: str, language: str, subtask: str, 
 
 def predict(group: str, name: str, language: str) -> None:
     """Store one model's probabilities for every post that it did not train on."""
-    classifier, posts = load_classifier(paths.model(group, name)), read_parts(language, *UNSEEN)
+    classifier, posts = load_classifier(paths.model(group, name)), read_unseen(language, *HELD_OUT)
     probabilities = classifier.predict_logits(posts["text"]).double().sigmoid().numpy()
     table = pd.DataFrame(probabilities, posts["id"], classifier.labels).round(6)
     write_table(table.reset_index(), paths.model_predictions(language, group, name))
@@ -64,21 +64,22 @@ def predict(group: str, name: str, language: str) -> None:
 def encoders(language: str) -> None:
     """Fine-tune one detector's encoders."""
     plan = Plan.model_validate(read_json(paths.detector_plan(language)))
-    posts, folder = read_table(paths.detector_posts(language)), paths.model("encoders", language)
-    checkpoints = _checkpoints("training.encoders")
-    curve = train_encoders(posts, list(posts.filter(LABELS)), plan, folder, checkpoints)
-    write_table(curve, folder / paths.TRAINING_CURVE)
+    posts, held_out = (read_table(paths.detector_posts(language, p)) for p in ("train", "held_out"))
+    folder, checkpoints = paths.model("encoders", language), _checkpoints("training.encoders")
+    trained = train_encoders(posts, held_out, list(posts.filter(LABELS)), plan, folder, checkpoints)
+    write_table(trained.logits, folder / paths.HELD_OUT_LOGITS)
+    write_table(trained.losses, folder / paths.TRAINING_CURVE)
     checkpoints.remove()
 
 
 def student(language: str) -> None:
     """Distil one detector's encoders into its fast one."""
     plan = Plan.model_validate(read_json(paths.detector_plan(language)))
-    texts = read_table(paths.detector_posts(language))["text"].tolist()
+    texts = read_table(paths.detector_posts(language, "student"))["text"].tolist()
     settings = params.read("detector.student", Student)
     checkpoints = _checkpoints("training.student")
     distilled = distil(paths.model("encoders", language), texts, plan, settings, checkpoints)
-    save_classifier(distilled, paths.model("students", language))
+    distilled.save(paths.model("students", language))
     checkpoints.remove()
 
 

@@ -2,15 +2,16 @@
 
 import shutil
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polarlens.errors import PolarlensError
+from polarlens.errors import PolarlensError, require_training_extra
 from polarlens.files import read_json
-from polarlens.transformer.manifest import BERT_LIKE, read_classifier
+from polarlens.transformer.manifest import BERT_LIKE, damage_named, read_classifier
 
 
 class Backend(Protocol):
@@ -25,7 +26,8 @@ class Predictor:
     def __init__(self, folder: Path) -> None:
         record = read_classifier(folder)
         self.folder, self.labels, self.max_length = folder, record["labels"], record["max_length"]
-        self._backend = _backend(folder, self.max_length)
+        with damage_named(folder):
+            self._backend = _backend(folder, self.max_length)
 
     def logits(self, posts: Sequence[str]) -> NDArray[np.float64]:
         if not np.isfinite(logits := self._backend.logits(posts)).all():
@@ -43,6 +45,7 @@ def _backend(folder: Path, max_length: int) -> Backend:
         from polarlens.transformer.inference.bert import In8Bits
 
         return In8Bits(folder, config, max_length)
+    require_training_extra(f"scoring with {folder}")
     from polarlens.transformer.inference.in_torch import InTorch
 
     return InTorch(folder)
@@ -58,7 +61,7 @@ def _is_bert_like(config: dict[str, Any], folder: Path) -> bool:
 
 
 def _has_gpu() -> bool:
-    if not shutil.which("nvidia-smi"):
+    if not (shutil.which("nvidia-smi") and find_spec("torch") and find_spec("peft")):
         return False
     import torch
 
