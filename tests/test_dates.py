@@ -40,6 +40,7 @@ def dated(folder, *dates, column="date", **options):
         "Wednesday, 04-03-2026, 12:30 pm",
         "4. 3. 2026 12:30",
         "04 03 2026 12:30",
+        "4.3.2026 12.30",
         "04/03/2026T12:30:00Z",
         "2026/03/04 12:30",
         "4-Mar-26 12:30",
@@ -78,7 +79,7 @@ def test_the_order_holds_wherever_the_day_stands(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "bad", ["", "NA", "0", "31/02/2026", "1970-01-01T00:00:05Z", "9999-12-31", "0001-01-01", "-1"]
+    "bad", ["", "NA", "0", "31/02/2026", "1970-01-01T00:00:05Z", "9999-12-31", "2026-13-02", "-1"]
 )
 def test_a_few_bad_dates_are_counted_and_block_nothing(tmp_path, bad):
     file = dated(tmp_path, bad, "14 March 2026")

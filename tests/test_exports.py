@@ -17,6 +17,7 @@ from polarlens.readers.dates import parse_date
 from polarlens.readers.formats import zstd
 from polarlens.readers.posts import PostFile
 from polarlens.readers.records import ReadOptions
+from reading import lines
 
 MARCH_14, MARCH_15 = "2026-03-14T00:00:00Z", "2026-03-15T00:00:00Z"
 POSTS = [("007", MARCH_14, 'Thé "vote",\nat last'), ("9876543210987654321", MARCH_15, "NA")]
@@ -31,10 +32,6 @@ def read(tmp_path):
         return [(p.id, p.date, p.text) for p in PostFile(tmp_path / name, ReadOptions(**options))]
 
     return read
-
-
-def lines(*values):
-    return "".join(json.dumps(value) + "\n" for value in values)
 
 
 def with_long_window(content):

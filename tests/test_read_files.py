@@ -95,7 +95,7 @@ def comes_back(folder, posts, name, write, packing):
     ),
     st.sampled_from(list(PACKINGS)),
 )
-@example((["a\nb\tc\td", "\0" * 9], "utf-8"), "")
+@example((["a\nb\tc\td", "a\n<html>", "\0" * 9], "utf-8"), "")
 def test_posts_come_back_from_any_text_form(tmp_path, name, written, packing):
     posts, encoding = written
     assert comes_back(
@@ -176,6 +176,7 @@ def database():
         ("They always lie,1\nThe hall opens,0", "--text-field"),
         ("| who | said |\n|---|---|\n| ana | Hi |", "--text-field"),
         ('[[1, "Hi"], [2, "Ho"]]', "without field names"),
+        ("id  said\n1   The hall opens\n2   See you", "lined up with spaces"),
         (b"%PDF-1.7\n1 0 obj", "PDF"),
         (database(), "SQLite"),
         (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "Word"),

@@ -50,6 +50,8 @@ _DAY_AND_MONTH = re.compile(
 _ORDER_IS_PLAIN = re.compile(
     r"(?i)(?<![\d+-])\d{4}[./-]\d\d?[./-]\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 )
+_NO_MONTH = re.compile(r"\d{4}[./-](1[3-9]|[2-9]\d)[./-]")
+_DOTTED_TIME = re.compile(r"\d\d?(\.\d\d){1,2}")
 # dateutil would read UTC+3 as POSIX does, three hours behind UTC.
 _NAMED_OFFSET = re.compile(
     rf"(?i)\(?(?<![a-z])(?:{'|'.join(_ZONES)}) ?([+-]) ?(\d\d?):?(\d\d)?\b\)?( ?\(.*\))?"
@@ -182,6 +184,7 @@ def _written(value: str, day_first: bool) -> datetime | None:
         day, month = (found[1], found[3]) if day_first else (found[3], found[1])
         year = found[4] or f"{19 if int(found[5]) > 68 else 20}{found[5]}"
         rest = f"{value[: found.start()]} {value[found.end() :].lstrip('.,')}".strip()
+        rest = rest.replace(".", ":") if _DOTTED_TIME.fullmatch(rest) else rest
         value = f"{datetime(int(year), int(month), int(day)):%Y-%m-%d} {rest}".strip()
     moment = _spelled(" ".join(value.split()))
     return moment.replace(tzinfo=region) if moment and not moment.tzinfo else moment
@@ -190,10 +193,13 @@ def _written(value: str, day_first: bool) -> datetime | None:
 def _spelled(value: str) -> datetime | None:
     with suppress(ValueError):
         return datetime.fromisoformat(value)
+    if _NO_MONTH.match(value):
+        return None
     # dateutil fills missing parts from the default, so two defaults reveal a partial date.
-    one, other = (
-        parser.parse(value, default=datetime(2000 + n, n, n), tzinfos=_zone) for n in (1, 3)
-    )
+    # It also guesses the order of day and month, which two orders reveal.
+    one = parser.parse(value, default=datetime(2001, 1, 1), tzinfos=_zone)
+    is_open = not _ORDER_IS_PLAIN.search(value)
+    other = parser.parse(value, default=datetime(2003, 3, 3), tzinfos=_zone, dayfirst=is_open)
     return one if one == other else None
 
 

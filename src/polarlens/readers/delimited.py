@@ -13,8 +13,8 @@ from polarlens.readers.tables import (
     HEADER_WITHIN_ROWS,
     Row,
     find_header,
-    under_header,
     first_wide_row,
+    under_header,
 )
 
 DELIMITERS = ",;\t|"

@@ -67,6 +67,8 @@ class RecordFile:
 
 def _text_records(text: Text, suffix: str, options: ReadOptions, whole: bool) -> Records:
     opening = next(filter(None, map(str.lstrip, text.chunks())), "")
+    if not opening:
+        return lambda: iter(())
     plain_text.refuse_markup(opening)
     if suffix in _JSON_SUFFIXES or _JSON.match(opening) or json_values.SCRIPT.match(opening):
         by_line = json_values.has_a_value_to_a_line(opening, suffix)

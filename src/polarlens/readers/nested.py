@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from polarlens.readers.fields import names_a_record, names_the_text
-from polarlens.readers.platforms import Wrapper, at, holds_replies, platforms
+from polarlens.readers.platforms import Wrapper, at, holds_replies, platforms, possible_wrappers
 from polarlens.readers.records import Damage, ReadOptions, Record
 
 LEVELS = 3
@@ -67,29 +67,32 @@ def _open(
     tree: dict[str, Any], place: str, around: _Around, given: tuple[str, ...]
 ) -> tuple[Record | None, list[Any], _Around]:
     """Return an object's own record if it has one, the values inside it, and what they inherit."""
-    nested = {key: value for key, value in tree.items() if isinstance(value, dict | list)}
     cells = as_cells(tree)
     has_text = names_the_text(tuple(cells), given)
-    if nested or not has_text or "action" in tree:
-        for wrapper in platforms().wrappers:
-            if (wrapper.despite_text or not has_text) and wrapper.fits(tree, around.platform):
-                return _unwrap(wrapper, tree, place, around)
-        cells |= _reposted_text(tree, around.originals)
+    for wrapper in possible_wrappers(tuple(tree), has_text):
+        if wrapper.fits(tree, around.platform):
+            return _unwrap(wrapper, tree, place, around)
     record = Record(place, cells | around.cells if around.cells else cells, around.platform)
-    if not nested:
+    if cells.keys() == tree.keys():
         return record, [], around
+    record.cells.update(_reposted_text(tree, around.originals))
     is_record = has_text or names_a_record(tuple(cells))
     inner, is_page = [], False
-    for key, value in nested.items():
-        if key in platforms().replies:
-            inner += _replies(value, place, given)
-            is_page = True
-        elif key in platforms().pages and isinstance(value, list) and not has_text:
-            inner += value
-            is_page = True
-        elif (holds_replies(key) or not is_record) and _holds_text(value, given):
+    for key, value in tree.items():
+        if not isinstance(value, dict | list):
+            continue
+        is_page_list = key in platforms().pages and isinstance(value, list)
+        if key in platforms().replies or (is_page_list and not has_text):
+            inner += _posts_in(value, place, given)
+        elif (is_page_list or holds_replies(key) or not is_record) and _holds_text(value, given):
             inner += _items(value)
-            is_page = True
+        elif key != platforms().reposts["references"] and _is_list_of_records(value, given):
+            # In a post, they may as well be its attachments or earlier versions.
+            unknown = _skipped(place, f"records inside a post's field {key[:40]}")
+            inner += [unknown] * len(value) if has_text else value
+        else:
+            continue
+        is_page = True
     return (record if is_record or not is_page else None), inner, around
 
 
@@ -107,13 +110,14 @@ def _unwrap(
     return (_skipped(place, wrapper.skip) if wrapper.skip else None), inner, around
 
 
-def _replies(value: dict[str, Any] | list[Any], place: str, given: tuple[str, ...]) -> list[Any]:
+def _posts_in(value: dict[str, Any] | list[Any], place: str, given: tuple[str, ...]) -> list[Any]:
+    """Return the items of a field that holds posts or replies. A lone word is an id, not a text."""
     if isinstance(value, dict):  # a reply, a page of them, or only their number
         has_list = any(isinstance(item, list) for item in value.values())
         return [value] if has_list or "kind" in value or _holds_text(value, given) else []
     if any(isinstance(item, str) and " " in item for item in value):
         return value
-    only_id = _skipped(place, "replies that are given only by their id")
+    only_id = _skipped(place, "ids of posts that the file does not hold")
     return [item if isinstance(item, dict | list) else only_id for item in value]
 
 
@@ -125,6 +129,12 @@ def _holds_text(value: Any, given: tuple[str, ...], levels: int = 6) -> bool:
         return True
     inner = value.values() if isinstance(value, dict) else value
     return any(_holds_text(item, given, levels - 1) for item in inner)
+
+
+def _is_list_of_records(value: Any, given: tuple[str, ...]) -> bool:
+    if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+        return False
+    return names_the_text(names := tuple(value[0]), given) and names_a_record(names)
 
 
 def _reposted_text(tree: dict[str, Any], originals: dict[str, Any]) -> dict[str, str]:

@@ -13,7 +13,7 @@ LINES_JUDGED = 50
 TITLE_LINES = 5
 
 _MARKUP = re.compile(
-    r"(?i)<[?!][a-z-]|(.*\n){0,3}<(!doctype|html|head|body|table)[\s>]"
+    r"(?i)<[?!][a-z-]|<(html|head|body|table)[\s>]"
     # An element that opens with another and is closed; posts hold only inline elements.
     r"|<(?!(p|a|b|i|u|em|strong|span|br)\b)[a-z][\w:-]*(\s[^<>]*)?>\s*<(?s:.*?)(</|/>)"
 )
@@ -24,6 +24,8 @@ _CHAT_LOG = "a chat log, such as WhatsApp's"
 # What a text is, if its first line has this form.
 _FIRST_LINES = {
     _CHAT_LOG: rf"{_STAMP}\s[-\u2013]\s|\[{_STAMP}\]|.{{1,60}}, \[{_STAMP}\]",
+    "HTML": r"(.*\n){1,3}<(!doctype|html)[\s>]",
+    "a table that is lined up with spaces": r"\w+( \w+)*( {2,}\w+)+\n.*\S {2,}\S",
     "a subtitle file": r"WEBVTT|\d+\s+\d\d:\d\d:\d\d,\d+ -->",
     "e-mail": r"From \S+ +\w{3} \w{3} |(Return-Path|Delivered-To|MIME-Version|From): .*\n[\w-]+: ",
     "SQL": r"(CREATE TABLE|INSERT INTO) \S+ ?(\(|VALUES)|-- \w+ (database )?dump|PRAGMA \w+=",

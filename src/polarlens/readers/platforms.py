@@ -84,6 +84,17 @@ def find_platform(names: Collection[str], named: str = "") -> Platform:
 
 
 @lru_cache(4096)
+def possible_wrappers(keys: tuple[str, ...], has_text: bool) -> list[Wrapper]:
+    """Return the wrappers that an object with these keys can be, which for most posts is none."""
+    return [
+        wrapper
+        for wrapper in platforms().wrappers
+        if (wrapper.despite_text or not has_text)
+        and all(p.split(".")[0] in keys for p, wanted in wrapper.when.items() if wanted != "absent")
+    ]
+
+
+@lru_cache(4096)
 def holds_replies(key: str) -> bool:
     return any(fnmatchcase(str(key).lower(), pattern) for pattern in platforms().replies)
 

@@ -16,8 +16,8 @@ from polarlens.readers.tables import (
     HEADER_WITHIN_ROWS,
     Row,
     find_header,
-    under_header,
     first_wide_row,
+    under_header,
 )
 
 MAX_ROWS = 2**21  # twice what Excel allows
