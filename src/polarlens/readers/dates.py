@@ -1,7 +1,6 @@
 """Parse dates as exports and spreadsheets write them. A date without a zone is taken as UTC."""
 
 import re
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
@@ -114,7 +113,7 @@ class DateColumn:
             return ""
         if not moment or moment.year not in self._years:
             return ""
-        return f"{moment.date()}T{moment.time().isoformat('seconds')}Z"
+        return f"{moment.date().isoformat()}T{moment.time().isoformat()[:8]}Z"
 
     @property
     def undated(self) -> int:
@@ -173,8 +172,8 @@ def _numeric(value: str) -> datetime | None:
 
 
 def _written(value: str, day_first: bool) -> datetime | None:
-    with suppress(ValueError):
-        return datetime.fromisoformat(value)
+    if moment := _iso(value):
+        return moment
     region = None
     if found := _REGION.search(value):
         value, region = value[: found.start()], ZoneInfo(found[1])
@@ -186,13 +185,19 @@ def _written(value: str, day_first: bool) -> datetime | None:
         rest = f"{value[: found.start()]} {value[found.end() :].lstrip('.,')}".strip()
         rest = rest.replace(".", ":") if _DOTTED_TIME.fullmatch(rest) else rest
         value = f"{datetime(int(year), int(month), int(day)):%Y-%m-%d} {rest}".strip()
-    moment = _spelled(" ".join(value.split()))
+    value = " ".join(value.split())
+    moment = _iso(value) or _spelled(value)
     return moment.replace(tzinfo=region) if moment and not moment.tzinfo else moment
 
 
-def _spelled(value: str) -> datetime | None:
-    with suppress(ValueError):
+def _iso(value: str) -> datetime | None:
+    try:
         return datetime.fromisoformat(value)
+    except ValueError:
+        return None
+
+
+def _spelled(value: str) -> datetime | None:
     if _NO_MONTH.match(value):
         return None
     # dateutil fills missing parts from the default, so two defaults reveal a partial date.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
 
 from polarlens.readers.fields import names_the_text
@@ -58,10 +58,9 @@ def _is_title(above: list[list[str]], width: int) -> bool:
     )
 
 
-def under_header(rows: Iterable[Row], whole: bool) -> Iterator[Record]:
+def under_header(rows: Iterator[Row], whole: bool) -> Iterator[Record]:
     """Key each row's cells by the first row. With `whole`, a row with too few cells is damage."""
-    filled = (row for row in rows if any(map(str.strip, row[1])))
-    place, first = next(filled, ("", []))
+    place, first = next(rows, ("", []))
     header = [name.strip() for name in first]
     while header and not header[-1]:
         header.pop()
@@ -69,7 +68,9 @@ def under_header(rows: Iterable[Row], whole: bool) -> Iterator[Record]:
     if repeated := [name for name, count in Counter(header).items() if count > 1]:
         raise Damage(f"{place}: two columns are named {repeated[0]}")
     width = len(header)
-    for place, cells in filled:
+    for place, cells in rows:
+        if not (cells and cells[0].strip()) and not any(map(str.strip, cells)):
+            continue
         if len(cells) != width:
             if any(map(str.strip, cells[width:])) or (whole and len(cells) < width):
                 raise Damage(
