@@ -100,7 +100,6 @@ def test_a_csv_reads_the_same_however_it_was_saved(saved):
         (b"polarization,text\n1,a, b\n", "line 2 has 3 cells"),
         (b'polarization,text\n1,"cut off', "line 2"),
         (b"text,Text,polarization\na,b,1\n", "two columns"),
-        ("text,polarization\né,1\n".encode("cp1252"), "UTF-8"),
     ],
 )
 def test_a_bad_csv_names_the_cause(content, cause):

@@ -19,7 +19,9 @@ def train(
     ] = None,
     start: Annotated[Path | None, typer.Option("--from", help="A detector to start from.")] = None,
     encoder: Annotated[str | None, typer.Option(help="Another encoder, by name or folder.")] = None,
-    learning_rate: Annotated[float | None, typer.Option(help="Of the encoders, whose whole weights then train.")] = None,
+    learning_rate: Annotated[
+        float | None, typer.Option(help="Of the encoders, whose whole weights then train.")
+    ] = None,
     text_field: options.TextFields = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,

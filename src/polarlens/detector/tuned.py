@@ -86,5 +86,10 @@ class Tuned:
         body, rank = self.classifier.body, self._settings.lora_rank
         linear = (item for item in body.named_modules() if isinstance(item[1], nn.Linear))
         targets = [name for name, layer in linear if layer.weight.requires_grad]
+        if body.config.model_type in BERT_LIKE:
+            # Given a slice of the states, torch would copy a frozen weight once for every post.
+            body.encoder.layer[-1].intermediate.register_forward_pre_hook(
+                lambda _, inputs: tuple(states.contiguous() for states in inputs)
+            )
         config = LoraConfig(r=rank, lora_alpha=LORA_SCALE * rank, target_modules=targets)
         return LoraModel(body, config, "default")
