@@ -12,7 +12,7 @@ from results_page.runs import base_sections, read_runs
 from results_page.standings import internal_tests, official_tests
 
 RESULTS = Path("results")
-AUDIT = "The keyword shortcut"
+OUTSIDE, AUDIT = "Outside POLAR", "The keyword shortcut"
 
 
 def main() -> None:
@@ -27,19 +27,21 @@ def main() -> None:
         "their models and intervals. Each part of `base` names its own.",
         "![Scores beside the leaderboard's](scores.svg)",
     ]
-    ablation, remedies = (
-        (RESULTS / f"{n}.md").read_text("utf-8") for n in ("ablation", "shortcut")
+    ingredients, ablation, remedies = (
+        (RESULTS / f"{n}.md").read_text("utf-8") for n in ("ingredients", "ablation", "shortcut")
     )
-    page = [as_markdown("Results", notes, sections), ablation, _audit(here.profile), remedies]
+    outside, audit = (_from_the_report(title, here.profile) for title in (OUTSIDE, AUDIT))
+    scores = as_markdown("Results", notes, sections)
+    page = [scores, outside, ingredients, ablation, audit, remedies]
     write_text("\n#".join(page), RESULTS / "README.md")
     leaderboard_chart(here, base).savefig(RESULTS / "scores.svg", metadata={"Date": None})
 
 
-def _audit(profile: str) -> str:
-    """Copy the report's audit. Making it anew would need the predictions, which git lacks."""
+def _from_the_report(title: str, profile: str) -> str:
+    """Copy a section of the report. Making it anew would need the predictions, which git lacks."""
     sections = re.split(r"(?m)^## ", paths.report("md").read_text("utf-8"))
-    (body,) = (section.removeprefix(AUDIT) for section in sections if section.startswith(AUDIT))
-    return f"# {AUDIT} in `{profile}`{body.rstrip()}\n"
+    (body,) = (section.removeprefix(title) for section in sections if section.startswith(title))
+    return f"# {title} in `{profile}`{body.rstrip()}\n"
 
 
 if __name__ == "__main__":

@@ -313,7 +313,7 @@ def test_the_train_command_builds_the_pipelines_detector(project, tmp_path, monk
     settings = Defaults.model_validate({k: params.resolved()[k] for k in Defaults.model_fields})
     monkeypatch.setattr(Defaults, "load", lambda: settings)
     monkeypatch.setattr(Publication, "get", lambda _, name: Path("data/sample", name).read_bytes())
-    monkeypatch.setattr("polarlens.corpus.outside.SOURCES", {})
+    monkeypatch.setattr("polarlens.corpus.outside.CATALOGUE", {})
     polarlens("train", "--polar", "eng", "-o", tmp_path)
     weights = (f"encoders/{name}/model.safetensors" for name in ("english-42", "student"))
     for name in ("detector.json", "ngrams.safetensors", *weights):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from polarlens.corpus.catalogue import CATALOGUE, read_corpus
 from polarlens.corpus.labels import POLARIZATION, TYPES
-from polarlens.corpus.sources import SOURCES, read_source
 from polarlens.corpus.text import bare, clean_post, words
 from polarlens.files import read_table
 from polarlens.seeds import shuffled
@@ -32,8 +32,8 @@ def outside_posts(
 
     Without `published`, nothing is downloaded, and only the bundled probes remain.
     """
-    names = [name for name, s in SOURCES.items() if s.language == language and published]
-    tables = [_probes(language), *(read_source(name).assign(corpus=name) for name in names)]
+    names = [name for name, s in CATALOGUE.items() if s.language == language and published]
+    tables = [_probes(language), *(read_corpus(name).assign(corpus=name) for name in names)]
     posts = pd.concat(tables, ignore_index=True)
     posts["text"] = posts["text"].map(clean_post)
     # A text that is in two parts stays only in the one that is further from training.

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import StrictUndefined, Template
 
+from polarlens.corpus.catalogue import CATALOGUE
 from polarlens.corpus.download import polar_languages
-from polarlens.corpus.sources import SOURCES
 from polarlens.detector.assemble import Assembled
 from polarlens.detector.model import Detector
 from polarlens.detector.settings import Plan
@@ -23,7 +23,7 @@ from polarlens.files import write_text
 def describe(detector: Detector, plan: Plan, train: pd.DataFrame, source: str) -> dict[str, Any]:
     """Return what the model card says besides the scores."""
     sizes = train["corpus"].value_counts(sort=False).to_dict()
-    made, outside = sizes.pop(CONTRASTS, 0), {n: sizes.pop(n) for n in SOURCES if n in sizes}
+    made, outside = sizes.pop(CONTRASTS, 0), {n: sizes.pop(n) for n in CATALOGUE if n in sizes}
     return {
         "language": detector.language,
         "models": [tuning.model for tuning in plan.encoders.values()],
@@ -67,7 +67,9 @@ def write_card(record: dict[str, Any], folder: Path) -> None:
     template = Template(
         text, trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined
     )
-    write_text(template.render(record, sources=SOURCES, described=described), folder / "README.md")
+    write_text(
+        template.render(record, sources=CATALOGUE, described=described), folder / "README.md"
+    )
 
 
 def label_scores(gold: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:

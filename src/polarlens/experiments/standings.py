@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from polarlens.corpus.catalogue import CATALOGUE
 from polarlens.corpus.labels import SUBTASKS
 from polarlens.corpus.outside import SAMPLE_POSTS
 from polarlens.corpus.settings import PAPERS_LANGUAGES
-from polarlens.corpus.sources import SOURCES
 from polarlens.evaluation.metrics import subtasks_in
 from polarlens.evaluation.outside import described
 from polarlens.evaluation.statistics import Estimate, estimate_f1, holm, verdict
@@ -66,7 +66,7 @@ def real_posts(results: Iterable[Result]) -> Section:
         for meaning, value in described(result.outside).items():
             first: dict[str, object] = {"Language": result.language, "Measure": meaning}
             rows.setdefault((result.language, meaning), first)[result.system] = value
-    credits = "; ".join(f"{source.title} ({source.credit})" for source in SOURCES.values())
+    credits = "; ".join(f"{source.title} ({source.credit})" for source in CATALOGUE.values())
     note = (
         f"On up to {SAMPLE_POSTS} posts from each corpus's test part, with its classes equally "
         "common, so a share is good to about 3 points and an F1 to 0.03. The labels are their "

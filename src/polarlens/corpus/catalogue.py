@@ -17,7 +17,7 @@ from polarlens.corpus.markup import LINK, MENTION
 
 
 @dataclass(frozen=True)
-class Source:
+class OutsideCorpus:
     language: str
     title: str
     credit: str
@@ -27,9 +27,9 @@ class Source:
     parts: dict[str, str]  # a piece of a file's name, and the part that the file holds
 
 
-def read_source(name: str) -> pd.DataFrame:
+def read_corpus(name: str) -> pd.DataFrame:
     """Return all posts of a corpus with their id, part, text as published, and `hostile`."""
-    source = SOURCES[name]
+    source = CATALOGUE[name]
     checksums = Path(__file__).with_name("outside_checksums") / f"{name}.sha256"
     publication = Publication(f"https://raw.githubusercontent.com/{source.commit}", name, checksums)
     tables = []
@@ -86,8 +86,8 @@ def _masakhanews(file: io.BytesIO) -> pd.DataFrame:
 
 _AS_NAMED = {"train": "train", "dev": "dev", "valid": "dev", "test": "test"}
 # A corpus without terms has no training part, so nothing can learn from it.
-SOURCES = {
-    "goemotions": Source(
+CATALOGUE = {
+    "goemotions": OutsideCorpus(
         "eng",
         "GoEmotions",
         "Demszky et al., 2020",
@@ -96,7 +96,7 @@ SOURCES = {
         _goemotions,
         _AS_NAMED,
     ),
-    "cad": Source(
+    "cad": OutsideCorpus(
         "eng",
         "CAD",
         "Vidgen et al., 2021",
@@ -105,7 +105,7 @@ SOURCES = {
         _cad,
         _AS_NAMED,
     ),
-    "edos": Source(
+    "edos": OutsideCorpus(
         "eng",
         "EDOS",
         "Kirk et al., 2023",
@@ -114,7 +114,7 @@ SOURCES = {
         _edos,
         {"aggregated": "all"},
     ),
-    "usvsthem": Source(
+    "usvsthem": OutsideCorpus(
         "eng",
         "Us vs. Them",
         "Huguet Cabot et al., 2021",
@@ -123,7 +123,7 @@ SOURCES = {
         _usvsthem,
         _AS_NAMED,
     ),
-    "mupid": Source(
+    "mupid": OutsideCorpus(
         "eng",
         "MUPID",
         "Pendzel et al.",
@@ -133,7 +133,7 @@ SOURCES = {
         _mupid,
         {"train": "dev", "test": "test"},
     ),
-    "naijasenti": Source(
+    "naijasenti": OutsideCorpus(
         "hau",
         "NaijaSenti",
         "Muhammad et al., 2022",
@@ -142,7 +142,7 @@ SOURCES = {
         _naijasenti,
         _AS_NAMED,
     ),
-    "masakhanews": Source(
+    "masakhanews": OutsideCorpus(
         "hau",
         "MasakhaNEWS",
         "Adelani et al., 2023",
