@@ -151,12 +151,12 @@ detector:
   seeds: null
   folds: null  # every post trains, and is scored by the fold that left it out
   train_with: []  # languages whose training posts join every detector's
-  remedy: reweight_half  # for the keyword shortcut
+  remedy: none  # for the keyword shortcut
   outside: true  # add model-labelled posts of other public corpora
   contrasts: null  # add model-written pairs of a calm and a polarized post
   lowercase: auto  # where letter case would mislead, as in POLAR's Hausa
   student:  # for `predict --fast`
-    {start: {eng: null, default: null}, layers: 6, epochs: 2, remixes: null, outside_posts: 8000}
+    {start: {eng: null, default: null}, layers: 6, epochs: 2, remixes: null, outside_posts: 3000}
   encoders:
     english: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: 1,
       warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true, max_length: 128, head_boost: null,
@@ -168,7 +168,7 @@ detector:
       accumulation: 1, warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true, max_length: 128,
       head_boost: 10.0}
     multilingual_small: {model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2,
-      epochs: 3, learning_rate: 1.5e-4, batch_size: 32, accumulation: 1, warmup: 0.1,
+      epochs: 2, learning_rate: 1.5e-4, batch_size: 32, accumulation: 1, warmup: 0.1,
       weight_decay: 0.01, freeze_embeddings: true, max_length: 128, head_boost: 20.0}
 
 # For `make shortcut`
@@ -207,7 +207,7 @@ profiles:
     detector:
       seeds: [42]
       folds: 3
-      student: {start: {eng: english_small, default: multilingual_small}, remixes: 2000}
+      student: {start: {eng: english_small, default: multilingual_small}, remixes: 9000}
       contrasts: true
       # For Hausa the small encoder is better on validation, and much faster.
       use: {eng: [english], hau: [multilingual_small],
@@ -215,7 +215,7 @@ profiles:
       encoders:
         english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 2, learning_rate: 5.0e-4,
           batch_size: 32, head_boost: 2.0, lora_rank: 16, top_layers: 8}
-        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 3, learning_rate: 4.0e-5,
+        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 2, learning_rate: 4.0e-5,
           batch_size: 32}
 
   # A workstation, or a night on a CPU.
@@ -245,14 +245,14 @@ profiles:
     detector:
       seeds: [42, 43, 44]
       folds: 3
-      student: {start: {eng: english_small, default: multilingual_small}, remixes: 8000}
+      student: {start: {eng: english_small, default: multilingual_small}, remixes: 20000}
       contrasts: true
-      use: {eng: [english, english_small], hau: [multilingual, multilingual_small],
+      use: {eng: [english], hau: [multilingual, multilingual_small],
         default: [multilingual, multilingual_small]}
       encoders:
         english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 2, learning_rate: 4.0e-5,
           batch_size: 32, head_boost: 10.0, lora_rank: 0, top_layers: all}
-        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 4, learning_rate: 3.0e-5,
+        multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 3, learning_rate: 3.0e-5,
           batch_size: 32}
 
   # The papers' settings, for a GPU.
@@ -320,7 +320,7 @@ profiles:
     detector:
       seeds: [42]
       folds: 2
-      student: {start: {eng: english, default: multilingual}, remixes: 200}
+      student: {start: {eng: english, default: multilingual}, remixes: 300}
       contrasts: false  # they would outnumber the sample
       use: {eng: [english], hau: [multilingual], default: [multilingual]}
       encoders:

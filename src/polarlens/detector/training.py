@@ -132,9 +132,9 @@ def distil(
     settings: Student,
     checkpoints: Checkpoints | None = None,
 ) -> Tuned:
-    """Train a shallow student on the teachers' mean scores for the texts and their remixes."""
+    """Train a shallow student on the teachers' mean scores for the texts, and remixes if few."""
     seed, tuning = plan.seeds[0], plan.student.model_copy(update={"epochs": settings.epochs})
-    texts = [*texts, *remixes(texts, settings.remixes, Random(seed))]
+    texts = [*texts, *remixes(texts, settings.remixes - len(texts), Random(seed))]
     scores = []
     for run in plan.runs:
         # Score in torch, not in 8 bits, so that the student does not depend on the inference code.

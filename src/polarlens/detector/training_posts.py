@@ -21,6 +21,8 @@ MIN_SHARE_WITH_CAPITALS = 0.5
 CONTRASTS = "contrasts"
 # One in so many posts from elsewhere never trains, so that calibration sees their kind too.
 HOLD_OUT_EVERY = 10
+# To save time, one in so many outside posts trains only before the folds part.
+NOT_REPEATED_EVERY, NO_FOLD = 2, -1
 # The student is calibrated on one in so many held-out posts, whose texts it does not see.
 STUDENT_CHECKS_EVERY = 5
 
@@ -72,6 +74,9 @@ def gather_posts(
     posts["fold"] = _folds(posts.drop(columns=gated(labels)).filter(["own", *labels]), draws, plan)
     spared = ~posts["corpus"].isin(corpora) & (draws % HOLD_OUT_EVERY == 0)
     train, held_out = posts[~spared].copy(), posts[posts["own"] | spared].drop(columns="weight")
+    if outside:
+        once = train["id"].isin(outside.train["id"].iloc[::NOT_REPEATED_EVERY])
+        train.loc[once, "fold"] = NO_FOLD
     for name in corpora if POLARIZATION in labels else ():
         known = train[train["corpus"] == name].dropna(subset=POLARIZATION)
         train.update(apply_remedy(plan.remedy, known, lexicon, mask)[["text", "weight"]])
