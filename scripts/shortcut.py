@@ -13,7 +13,6 @@ from polarlens.corpus.settings import Lexicon, Mask
 from polarlens.corpus.split import HELD_OUT, read_parts
 from polarlens.detector.remedies import apply_remedy
 from polarlens.detector.settings import CrossValidation, Remedy
-from polarlens.detector.training_posts import contrast_posts
 from polarlens.evaluation.shortcut import false_positives, probe_sentences, probe_verdicts
 from polarlens.evaluation.statistics import Estimate, estimate_f1, estimate_mean
 from polarlens.experiments.crossvalidation import make_folds, out_of_fold
@@ -28,12 +27,7 @@ def main() -> None:
     posts = read_parts("eng", "train", *HELD_OUT)
     folds, probes = make_folds(posts, lexicon, settings), probe_sentences("eng")
     remedies = {r: partial(apply_remedy, r, lexicon=lexicon, mask=mask) for r in get_args(Remedy)}
-    preparations = remedies | {
-        "reweight_half, contrasts": lambda train: pd.concat(
-            [remedies["reweight_half"](train), contrast_posts("eng")], ignore_index=True
-        ),
-        "counterfactuals": _with_counterfactuals,
-    }
+    preparations = remedies | {"counterfactuals": _with_counterfactuals}
     verdicts = {n: out_of_fold(folds, how, probes, settings) for n, how in preparations.items()}
     gold = pd.concat(fold.held_out for fold in folds).set_index("id")
     note = (

@@ -37,6 +37,8 @@ def test_the_paper_profile_needs_its_models_and_one_server(workspace):
         ("Davlan/xlm-roberta-base-finetuned-hausa", "fine-tuning", False),
         *((f"FacebookAI/{n}", "fine-tuning", False) for n in ("roberta-base", "roberta-large")),
         ("FacebookAI/xlm-roberta-large", "fine-tuning", False),
+        ("sentence-transformers/all-MiniLM-L6-v2", "fine-tuning", False),
+        ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "fine-tuning", False),
     }
 
 
