@@ -275,7 +275,8 @@ def test_other_test_labels_change_the_scores_and_nothing_that_is_learnt(project)
         write_table(posts.assign(**(1 - labels)), path)
     output = run(project, *REPRO, "1")
     rerun = {stage for stage in stages_run(output) if not stage.startswith("evaluate_")}
-    assert rerun == {"fetch@eng", "fetch@hau", "split@eng", "split@hau", *SCORING}
+    reading = map("@".join, product(["fetch", "split", "outside"], ["eng", "hau"]))
+    assert rerun == {*reading, *SCORING}
     assert read_json(project / "metrics/scores.json")["ajt"] != before["ajt"]
 
 

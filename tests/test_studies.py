@@ -72,7 +72,7 @@ def test_the_shortcut_study_compares_every_remedy(project):
     run(project, "dvc", "repro", "select@subtask1")
     run(project, sys.executable, PROJECT / "scripts/shortcut.py")
     rows = re.findall(r"(?m)^\| ([\w, ]+) \| \d", (project / "results/shortcut.md").read_text())
-    assert rows == [*get_args(Remedy), "reweight_half, contrasts", "counterfactuals"]
+    assert rows == [*get_args(Remedy), "counterfactuals"]
 
 
 def test_two_jobs_overlap_and_leave_the_lock_of_dvc_repro(project, monkeypatch):

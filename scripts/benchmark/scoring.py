@@ -16,6 +16,7 @@ from polarlens.evaluation.thresholds import decide
 from polarlens.files import read_json
 from polarlens.readers.posts import PostFile
 from polarlens.readers.records import ReadOptions
+from polarlens.transformer.inference.predictor import Predictor
 
 PEERS_POSTS = 500
 
@@ -65,15 +66,15 @@ def in_fp32(folder: Path) -> Figures:
     from polarlens.transformer.classifier import load_classifier
 
     class Unrounded:
-        def __init__(self, saved: Path) -> None:
-            self._classifier = load_classifier(saved)
+        def __init__(self, rounded: Predictor) -> None:
+            self._classifier, self.overflows = load_classifier(rounded.folder), rounded.overflows
             self._classifier.model.float()
 
         def logits(self, posts: list[str]) -> Any:
             return self._classifier.predict_logits(posts).numpy()
 
     detector: Any = Detector.load(folder)
-    detector.encoders.update({name: Unrounded(e.folder) for name, e in detector.encoders.items()})
+    detector.encoders.update({name: Unrounded(e) for name, e in detector.encoders.items()})
     return {"quality": _test_scores(detector)}
 
 

@@ -14,8 +14,8 @@ from polarlens import params, paths
 from polarlens.corpus.download import PARTS, POLAR, polar_languages
 from polarlens.corpus.labels import LABELS, gated
 from polarlens.corpus.outside import Outside, outside_posts
-from polarlens.corpus.settings import Lexicon, Mask
-from polarlens.corpus.split import normalized
+from polarlens.corpus.settings import Lexicon, Mask, Split
+from polarlens.corpus.split import normalized, split_posts
 from polarlens.detector.assemble import STUDENT, Assembled, assemble
 from polarlens.detector.card import describe, held_out_scores, label_scores, write_card
 from polarlens.detector.folder import read_record
@@ -38,6 +38,7 @@ MIN_STEPS, MAX_EPOCHS = 100, 12
 
 
 class Defaults(Settings):
+    split: Split
     lexicon: Lexicon
     mask: Mask
     detector: DetectorSettings
@@ -97,6 +98,7 @@ def train_on_polar(
     settings = Defaults.load()
     files: list[Any] = [io.BytesIO(POLAR.get(f"{part}/{language}.csv")) for part in PARTS]
     train, *official = (normalized(read_table(file)) for file in files)
+    train = pd.concat(split_posts(train, settings.split).values())  # in the pipeline's order
     outside, _ = outside_posts(language, pd.concat([train, *official])["text"])
     plan = plan_for(language, {language: train}, settings.detector)
     plan, labels = with_encoder(plan, encoder, learning_rate), list(train.filter(LABELS))
