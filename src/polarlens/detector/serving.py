@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from polarlens.errors import PolarlensError
@@ -42,7 +43,10 @@ def _as_table(posts: Any) -> pd.DataFrame:
     if isinstance(posts, dict):
         return pd.DataFrame({name: pd.Series(values) for name, values in posts.items()})
     several = pd.api.types.is_list_like(posts)
-    return pd.DataFrame(posts if several else [posts])
+    # MLflow wraps each value of a record in an array without dimensions.
+    return pd.DataFrame(posts if several else [posts]).map(
+        lambda value: value.tolist() if isinstance(value, np.ndarray) else value
+    )
 
 
 def _load_pyfunc(folder: str) -> _Served:
