@@ -94,6 +94,7 @@ def test_no_training_reaches_inference_reporting_or_tracking():
 
 
 def test_every_prompt_and_table_counts_for_some_stage(source):
+    shutil.rmtree(source / "english")  # the pipeline's product, which no stage reads
     files = [p for p in source.rglob("*.*") if p.suffix != ".py" and p.stat().st_size]
     for number, path in enumerate(files):
         path.write_text(f"marker {number}.")

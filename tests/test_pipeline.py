@@ -336,7 +336,7 @@ def test_the_results_page_gives_the_pipelines_scores(project, monkeypatch):
     internal = re.findall(r"(?m)^\| subtask\d \| \w+ \| (\S+) \| (\S+) \|", page)
     assert len(internal) == 9 and all(here == in_base for here, in_base in internal)
     # The report's audit and those of the parts, which here are of the same models.
-    audited = re.findall(r"(?m)^\| (?:eng|hau) (?!subtask).*", page)
+    audited = re.findall(r"(?m)^\| (?:eng|hau) (?!subtask|\|).*", page)
     assert list(Counter(row.replace(" - |", "") for row in audited).values()) == [2] * 7
 
 
