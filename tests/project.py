@@ -2,8 +2,10 @@
 
 import os
 import re
+import resource
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -63,6 +65,17 @@ def run(folder, *command, check=True):
 def polarlens(*arguments):
     """In this process, so that its errors are raised."""
     app(list(map(str, arguments)), standalone_mode=False)
+
+
+@contextmanager
+def disk_full_after(size):
+    """The system refuses a write as it does on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def commit(folder):

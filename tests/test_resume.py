@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +17,7 @@ from polarlens.analysis import output, predict
 from polarlens.detector.model import Detector
 from polarlens.errors import PolarlensError
 from polarlens.files import read_json
-from project import polarlens
+from project import disk_full_after, polarlens
 from stand_in import score
 
 resource = pytest.importorskip("resource")
@@ -55,16 +54,6 @@ def stop_after_one_chunk():
     with pytest.raises(KeyboardInterrupt):
         score("posts.csv", each_chunk=at_chunk(2, press_ctrl_c))
     assert left_behind() == ["scored.csv.partial", "scored.csv.progress"]
-
-
-@contextmanager
-def room_for(size):
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def rewrite_keeping_size_and_time():
@@ -117,7 +106,7 @@ def test_a_model_is_known_by_its_contents_and_not_by_its_place(detector_folder):
 
 def test_a_full_disk_names_the_file_and_the_same_command_resumes():
     texts, seen = write_posts(), []
-    with pytest.raises(PolarlensError) as error, room_for(80_000):
+    with pytest.raises(PolarlensError) as error, disk_full_after(80_000):
         score("posts.csv")
     assert str(error.value) == (
         "cannot write scored.csv: File too large. Make room, and the same command resumes."
@@ -130,7 +119,7 @@ def test_a_full_disk_names_the_file_and_the_same_command_resumes():
 def test_a_full_disk_names_the_sample_and_the_summary(command, name):
     write_posts(count=100)
     score("posts.csv")
-    with pytest.raises(PolarlensError, match=f"cannot write {name}"), room_for(1000):
+    with pytest.raises(PolarlensError, match=f"cannot write {name}"), disk_full_after(1000):
         polarlens(command, "scored.csv")
     assert not list(Path().glob(f"{name}*"))
 
@@ -138,7 +127,7 @@ def test_a_full_disk_names_the_sample_and_the_summary(command, name):
 def test_a_full_disk_names_the_copy_of_standard_input(detector_folder, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"A post\n" * 1000)))
     message = "cannot write .*posts, the copy of standard input"
-    with pytest.raises(PolarlensError, match=message), room_for(1000):
+    with pytest.raises(PolarlensError, match=message), disk_full_after(1000):
         polarlens("predict", "--model", detector_folder)
 
 

@@ -1,11 +1,9 @@
 """Training that is killed, shared between processes, short of disk, or learns nothing."""
 
-import resource
 import shutil
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -21,7 +19,7 @@ from polarlens.transformer.classifier import load_classifier, save_classifier
 from polarlens.transformer.training.checkpoints import INTERVAL_VARIABLE, Checkpoints
 from polarlens.transformer.training.start import start_classifier
 from polarlens.transformer.training.steps import Training
-from project import PROJECT, run, set_params
+from project import PROJECT, disk_full_after, run, set_params
 from test_training import LABEL, LORA, recipe_for
 
 ARGUMENTS = ["study", "model", "study", "eng", "subtask1", "data/train.csv"]
@@ -53,17 +51,6 @@ def break_off(training, after):
     for step in training.steps(checkpoints()):
         if step > after:
             break
-
-
-@contextmanager
-def disk_full_after(size):
-    """The system refuses a write as it does on a full disk."""
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 @pytest.mark.slow
