@@ -101,16 +101,18 @@ training:
     keep: last
     patience: never
     processes: 1
+    top_layers: all
+    adapter: null  # such as {r: 16}; docs/parameters.md has its keys
   eng_encoder: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: 1,
     warmup: 0.06, weight_decay: 0.01, freeze_embeddings: null, max_length: 128, eval_batch_size: 32,
-    eval_steps: epoch, keep: best, patience: 3, processes: 1}
+    eval_steps: epoch, keep: best, patience: 3, processes: 1, adapter: null}
   hau_encoder: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: 1,
     warmup: 0.06, weight_decay: 0.01, freeze_embeddings: null, max_length: 128, eval_batch_size: 32,
-    eval_steps: epoch, keep: best, patience: 3, processes: 1}
+    eval_steps: epoch, keep: best, patience: 3, processes: 1, adapter: null}
   # It has fewer posts, and in as few epochs it can end up predicting one class.
   hau_unaugmented: {model: null, epochs: null, learning_rate: null, batch_size: null,
     accumulation: 1, warmup: 0.06, weight_decay: 0.01, freeze_embeddings: null, max_length: 128,
-    eval_batch_size: 32, eval_steps: epoch, keep: best, patience: 3, processes: 1}
+    eval_batch_size: 32, eval_steps: epoch, keep: best, patience: 3, processes: 1, adapter: null}
   lora: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: null,
     warmup: null, weight_decay: 0.0, freeze_embeddings: true, max_length: 256, eval_batch_size: 32,
     eval_steps: null, keep: best, patience: 4, processes: 1,
@@ -160,16 +162,19 @@ detector:
   encoders:
     english: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: 1,
       warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true, max_length: 128, head_boost: null,
-      first_epochs: 1, lora_rank: null, top_layers: null}
+      first_epochs: 1, top_layers: null, adapter: null}
     english_small: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 1.0e-3,
       batch_size: 32, accumulation: 1, warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true,
-      max_length: 128, head_boost: 3.0, lora_rank: 32}
+      max_length: 128, head_boost: 3.0, adapter: {r: 32, lora_alpha: 64, quantize: false}}
     multilingual: {model: null, epochs: null, learning_rate: null, batch_size: null,
       accumulation: 1, warmup: 0.1, weight_decay: 0.01, freeze_embeddings: true, max_length: 128,
-      head_boost: 10.0}
+      head_boost: 10.0, adapter: null}
     multilingual_small: {model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2,
       epochs: 2, learning_rate: 1.5e-4, batch_size: 32, accumulation: 1, warmup: 0.1,
-      weight_decay: 0.01, freeze_embeddings: true, max_length: 128, head_boost: 20.0}
+      weight_decay: 0.01, freeze_embeddings: true, max_length: 128, head_boost: 20.0, adapter: null}
+    decoder: {model: null, epochs: 2, learning_rate: null, batch_size: 16, accumulation: 1,
+      warmup: 0.1, weight_decay: 0.0, freeze_embeddings: true, max_length: 128, max_seeds: 1,
+      adapter: {r: 16, lora_alpha: 32, quantize: true}}
 
 # For `make shortcut`
 crossvalidation:
@@ -214,9 +219,11 @@ profiles:
         default: [multilingual, multilingual_small]}
       encoders:
         english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 2, learning_rate: 5.0e-4,
-          batch_size: 32, head_boost: 2.0, lora_rank: 16, top_layers: 8}
+          batch_size: 32, head_boost: 2.0, top_layers: 8,
+          adapter: {r: 16, lora_alpha: 32, quantize: false}}
         multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 2, learning_rate: 4.0e-5,
           batch_size: 32}
+        decoder: {model: HuggingFaceTB/SmolLM2-135M, learning_rate: 1.0e-3}
 
   # A workstation, or a night on a CPU.
   base:
@@ -251,9 +258,10 @@ profiles:
         default: [multilingual, multilingual_small]}
       encoders:
         english: {model: sentence-transformers/all-mpnet-base-v2, epochs: 2, learning_rate: 4.0e-5,
-          batch_size: 32, head_boost: 10.0, lora_rank: 0, top_layers: all}
+          batch_size: 32, head_boost: 10.0, top_layers: all}
         multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 3, learning_rate: 3.0e-5,
           batch_size: 32}
+        decoder: {model: HuggingFaceTB/SmolLM2-360M, learning_rate: 5.0e-4}
 
   # The papers' settings, for a GPU.
   paper:
@@ -284,12 +292,13 @@ profiles:
       folds: 5
       student: {start: {eng: english_small, default: multilingual_small}, remixes: 30000}
       contrasts: true
-      use: {eng: [english], hau: [multilingual], default: [multilingual]}
+      use: {eng: [english, decoder], hau: [multilingual], default: [multilingual]}
       encoders:
         english: {model: FacebookAI/roberta-large, epochs: 3, learning_rate: 1.0e-5, batch_size: 16,
-          head_boost: 10.0, lora_rank: 0, top_layers: all}
+          head_boost: 10.0, top_layers: all}
         multilingual: {model: FacebookAI/xlm-roberta-large, epochs: 4, learning_rate: 1.0e-5,
           batch_size: 16}
+        decoder: {model: meta-llama/Llama-3.1-8B, learning_rate: 2.0e-4}
 
   # A first look, on the bundled sample. Its scores mean nothing.
   demo:
@@ -325,6 +334,7 @@ profiles:
       use: {eng: [english], hau: [multilingual], default: [multilingual]}
       encoders:
         english: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2, learning_rate: 2.0e-4,
-          batch_size: 8, head_boost: 10.0, lora_rank: 0, top_layers: all}
+          batch_size: 8, head_boost: 10.0, top_layers: all}
         multilingual: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 2,
           learning_rate: 2.0e-4, batch_size: 8}
+        decoder: {model: HuggingFaceTB/SmolLM2-135M, learning_rate: 1.0e-3}

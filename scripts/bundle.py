@@ -33,7 +33,7 @@ def main() -> None:
         pack(folder, packed := Path(work, "packed"))
         size = sum(path.stat().st_size for path in packed.rglob("*") if path.is_file())
         if size > MAX_BYTES:
-            sys.exit(f"The pack has {size:,} bytes, and may have {MAX_BYTES:,}. Lower lora_rank.")
+            sys.exit(f"The pack has {size:,} bytes, and may have {MAX_BYTES:,}. Lower adapter.r.")
         with new_folder(rebuilt := Path(work, "rebuilt")) as partial:
             unpack(packed, partial)
         if (change := _largest_change(folder, rebuilt)) > MAX_CHANGE:

@@ -187,7 +187,7 @@ def test_a_corpus_without_manifestations_or_with_an_absent_type(tiny_encoder, sa
 def test_an_encoder_starts_from_each_labels_rate(tmp_path, sample, architecture):
     model = tiny_models.encoder(tmp_path, sample["text"], getattr(transformers, architecture))
     encoder = start_encoder(sample.assign(weight=1.0, other=0), LABELS, planned(model).student, 0)
-    logits = encoder.classifier.predict_logits(sample["text"]).mean(0)
+    logits = encoder.predict_logits(sample["text"]).mean(0)
     assert logits[LABELS.index("other")] < -3 < logits[0]
 
 

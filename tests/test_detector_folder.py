@@ -94,7 +94,8 @@ def test_torch_does_not_make_up_a_missing_vocabulary(detector_folder, tmp_path):
 def test_a_pack_holds_no_pretrained_weights_and_gives_the_same_detector(
     tiny_encoder, sample, tmp_path
 ):
-    adapter = {"lora_rank": 4, "top_layers": 1, "learning_rate": 1e-2}
+    adapter = {"adapter": {"r": 4, "quantize": False}, "top_layers": 1, "learning_rate": 1e-2}
+    adapter["freeze_embeddings"] = True
     built = build(tiny_encoder, sample, LABELS, tmp_path / "trained", **adapter)
     built.save(tmp_path / "whole")
     pack(tmp_path / "whole", tmp_path / "packed")
@@ -107,7 +108,7 @@ def test_a_pack_holds_no_pretrained_weights_and_gives_the_same_detector(
 
 
 def test_a_detector_without_adapters_cannot_be_packed(detector_folder, tmp_path):
-    with pytest.raises(PolarlensError, match="without lora_rank"):
+    with pytest.raises(PolarlensError, match="no adapter"):
         pack(detector_folder, tmp_path / "packed")
 
 

@@ -126,16 +126,15 @@ def fine_tuned(tmp_path_factory, sample):
             update={
                 "batch_size": 8,
                 "epochs": 3,
-                "lora_rank": 0,
+                "adapter": None,
                 "learning_rate": 1e-4,
                 "head_boost": 30.0,
             }
         )
     )
-    tuned = start_encoder(posts := sample.assign(weight=1.0), ["polarization"], tuning, 0)
-    fine_tune(tuned, posts, tuning, 0)
-    tuned.save(folder := tmp_path_factory.mktemp("fine_tuned"))
-    encoder = tuned.classifier
+    encoder = start_encoder(posts := sample.assign(weight=1.0), ["polarization"], tuning, 0)
+    fine_tune(encoder, posts, tuning, 0)
+    save_classifier(encoder, folder := tmp_path_factory.mktemp("fine_tuned"))
     encoder.model.float()
     texts = read_table(PROJECT / "data/sample/test/eng.csv")["text"].head(12).tolist()
     return folder, texts, encoder.predict_logits(texts).numpy()

@@ -50,7 +50,7 @@ def recipe_for(model, **changes):
 
 def trained(recipe, posts, validation=None, labels=LABEL):
     set_seed(0)
-    classifier = start_classifier(recipe, labels, posts["text"], recipe.adapter)
+    classifier = start_classifier(recipe, labels, posts["text"])
     return classifier, fit(
         classifier, posts, posts if validation is None else validation, recipe, 0
     )
@@ -76,7 +76,7 @@ def test_training_stops_early_and_returns_to_the_best_checkpoint(tiny_llama, sam
 
 def test_adapters_on_nf4_weights_still_learn_after_an_evaluation(tiny_llama, sample):
     recipe = recipe_for(tiny_llama, adapter=LORA)
-    classifier = start_classifier(recipe, LABEL, [], LORA)
+    classifier = start_classifier(recipe, LABEL, [])
     weight = classifier.body.layers[0].mlp.up_proj.weight
     if weight.is_cpu:
         assert max(len(block.unique()) for block in weight.view(-1, 64)) <= 16
@@ -226,7 +226,7 @@ def test_every_kind_of_model_reloads_in_a_new_process(
 
 
 def test_a_decoders_score_does_not_depend_on_padding(tiny_llama, sample):
-    classifier = start_classifier(recipe_for(tiny_llama), LABEL, [], LORA)
+    classifier = start_classifier(recipe_for(tiny_llama, adapter=LORA), LABEL, [])
     alone, padded = (classifier.predict_logits(sample["text"][:12], size) for size in (1, 12))
     assert alone.std() > 0.2
     torch.testing.assert_close(alone, padded, atol=0.05, rtol=0)
@@ -243,7 +243,7 @@ def test_a_recipe_that_does_not_fit_its_model_is_refused(tiny_bertweet, tiny_lla
         start_classifier(recipe_for(tiny_bertweet, max_length=256), LABEL, [])
     misspelt = LORA.model_copy(update={"target_modules": ["q_proj", "v_prog"]})
     with pytest.raises(PolarlensError, match="has no v_prog"):
-        start_classifier(recipe_for(tiny_llama), LABEL, [], misspelt)
+        start_classifier(recipe_for(tiny_llama, adapter=misspelt), LABEL, [])
 
 
 def test_a_diverging_loss_is_a_failure(tiny_encoder, sample):

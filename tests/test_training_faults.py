@@ -39,7 +39,7 @@ def configure(workspace, sample, monkeypatch):
 
 def start(recipe, posts, seed=0, model_seed=0):
     set_seed(model_seed)
-    classifier = start_classifier(recipe, LABEL, [], recipe.adapter)
+    classifier = start_classifier(recipe, LABEL, [])
     return Training(classifier, posts["text"], posts[LABEL], recipe, seed)
 
 

@@ -1,7 +1,14 @@
-"""Settings that libraries read from the environment as they are imported."""
+"""Settings that polarlens and its libraries read from the environment."""
 
 import os
 import sys
+
+DEVICE_VARIABLE = "POLARLENS_DEVICE"
+
+
+def chosen_device() -> str | None:
+    """Return the device that the user chose, in torch's spelling, such as "cpu" or "cuda:1"."""
+    return os.environ.get(DEVICE_VARIABLE, "").strip().lower() or None
 
 
 def set_library_defaults() -> None:

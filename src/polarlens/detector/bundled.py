@@ -30,7 +30,7 @@ def pack(folder: Path, target: Path) -> None:
     """Copy a detector without what its encoders' bases give."""
     for encoder in (folder / "encoders").iterdir():
         if not (encoder / ADAPTER).exists():
-            raise PolarlensError(f"{encoder} cannot be packed: it was trained without lora_rank")
+            raise PolarlensError(f"{encoder} cannot be packed: no adapter was merged into it")
     shutil.copytree(folder, target, ignore=shutil.ignore_patterns(WEIGHTS, VOCABULARY))
 
 

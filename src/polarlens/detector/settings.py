@@ -1,6 +1,5 @@
 """The parameters of the detector and its cross-validation, and one language's training plan."""
 
-from itertools import product
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
@@ -18,8 +17,7 @@ class Encoder(Tuning):
     """Fine-tuning parameters of a detector's encoder. `epochs` are those of each fold."""
 
     first_epochs: NonNegativeInt = 1  # on the posts from elsewhere, before the folds part
-    lora_rank: NonNegativeInt = 0  # with 0, the weights themselves train
-    top_layers: PositiveInt | Literal["all"] = "all"  # the layers that train
+    max_seeds: PositiveInt | None = None  # for one that is too large to keep once for each seed
 
 
 class Plan(Settings):
@@ -35,8 +33,11 @@ class Plan(Settings):
     @property
     def runs(self) -> dict[str, tuple[Encoder, int]]:
         """Each trained encoder's settings and seed, by the name of its folder."""
-        pairs = product(self.encoders.items(), self.seeds)
-        return {f"{name}-{seed}": (tuning, seed) for (name, tuning), seed in pairs}
+        return {
+            f"{name}-{seed}": (tuning, seed)
+            for name, tuning in self.encoders.items()
+            for seed in self.seeds[: tuning.max_seeds]
+        }
 
 
 class Student(Settings):

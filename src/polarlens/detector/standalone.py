@@ -62,7 +62,7 @@ def with_encoder(plan: Plan, model: str | None, learning_rate: float | None) -> 
         encoders = {name: (student := first.model_copy(update={"model": model}))}
     if learning_rate:
         # A user's rate is one for whole weights; an adapter would need ten times as much.
-        whole = {"learning_rate": learning_rate, "lora_rank": 0, "top_layers": "all"}
+        whole = {"learning_rate": learning_rate, "adapter": None, "top_layers": "all"}
         encoders = {name: tuning.model_copy(update=whole) for name, tuning in encoders.items()}
         student = student.model_copy(update=whole) if model else student
     return plan.model_copy(update={"encoders": encoders, "student": student})
@@ -83,7 +83,8 @@ def build(
     with tempfile.TemporaryDirectory(dir=folder) as temporary:
         trained = Path(temporary)
         logits, _ = train_encoders(posts.train, posts.held_out, labels, plan, trained)
-        distil(trained, list(posts.student["text"]), plan, detector.student).save(trained / STUDENT)
+        student = distil(trained, list(posts.student["text"]), plan, detector.student)
+        save_classifier(student, trained / STUDENT)
         built = assemble(corpus, plan, trained, trained / STUDENT, posts, logits, lexicon)
         built.save(folder)
     return built, posts

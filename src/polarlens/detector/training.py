@@ -10,13 +10,14 @@ import torch
 from scipy.special import expit
 from transformers import set_seed
 
+from polarlens import progress
 from polarlens.corpus.labels import POLARIZATION, gated
 from polarlens.corpus.text import EMPTY_POST
 from polarlens.detector.objective import importance, known_labels
 from polarlens.detector.settings import Encoder, Plan, Student
-from polarlens.detector.tuned import Tuned
-from polarlens.transformer.classifier import load_classifier
+from polarlens.transformer.classifier import Classifier, load_classifier, save_classifier
 from polarlens.transformer.training.checkpoints import Checkpoints
+from polarlens.transformer.training.start import start_at, start_classifier
 from polarlens.transformer.training.steps import Training
 
 # Full balance would let the few posts of a rare label take over their batches.
@@ -45,10 +46,11 @@ def train_encoders(
     logits, losses = [], {}
     for name, (settings, seed) in plan.runs.items():
         encoder = start_encoder(posts, labels, settings, seed)
-        out_of_fold, by_epoch = _through_folds(
-            encoder, posts, held_out, settings, seed, checkpoints
-        )
-        encoder.save(folder / name)
+        with progress.part(name):
+            out_of_fold, by_epoch = _through_folds(
+                encoder, posts, held_out, settings, seed, checkpoints
+            )
+        save_classifier(encoder, folder / name)
         logits.append(out_of_fold)
         losses[f"train_loss.{name}"] = pd.Series(by_epoch, range(1, len(by_epoch) + 1))
     mean = pd.DataFrame(np.mean(logits, axis=0), columns=labels).round(4)
@@ -56,7 +58,7 @@ def train_encoders(
 
 
 def _through_folds(
-    encoder: Tuned,
+    encoder: Classifier,
     posts: pd.DataFrame,
     held_out: pd.DataFrame,
     settings: Encoder,
@@ -69,20 +71,21 @@ def _through_folds(
     of the other folds, and repeats its share of the rest. The encoder becomes the mean of the
     copies' weights, so every own post trains it, and yet is scored by a copy that never saw it.
     """
-    model, first = encoder.classifier.model, []
+    model, first = encoder.model, []
     trainable = [weight for weight in model.parameters() if weight.requires_grad]
     if settings.first_epochs and not posts["own"].all():
         elsewhere = settings.model_copy(update={"epochs": settings.first_epochs})
         first = fine_tune(encoder, posts[~posts["own"]], elsewhere, seed, checkpoints)
     start = [weight.detach().clone() for weight in trainable]
     totals = [torch.zeros_like(weight, dtype=torch.float32) for weight in trainable]
-    logits, losses = np.empty((len(held_out), len(encoder.classifier.labels))), []
+    logits, losses = np.empty((len(held_out), len(encoder.labels))), []
     for fold in sorted(set(held_out["fold"])):
         _set(trainable, start)
         chosen = posts[posts["own"] != (posts["fold"] == fold)]
-        losses.append(fine_tune(encoder, chosen, settings, seed + 1 + fold, checkpoints))
+        with progress.part(f"fold{fold + 1}"):
+            losses.append(fine_tune(encoder, chosen, settings, seed + 1 + fold, checkpoints))
         rows = (held_out["fold"] == fold).to_numpy()
-        logits[rows] = encoder.classifier.predict_logits(held_out["text"][rows]).numpy()
+        logits[rows] = encoder.predict_logits(held_out["text"][rows]).numpy()
         totals = [total + w.detach() for total, w in zip(totals, trainable, strict=True)]
     _set(trainable, [total / len(losses) for total in totals])
     return logits, [*first, *np.mean(losses, axis=0)]
@@ -94,25 +97,27 @@ def _set(weights: list[torch.Tensor], values: list[torch.Tensor]) -> None:
         weight.copy_(value)
 
 
-def start_encoder(posts: pd.DataFrame, labels: list[str], settings: Encoder, seed: int) -> Tuned:
+def start_encoder(
+    posts: pd.DataFrame, labels: list[str], settings: Encoder, seed: int
+) -> Classifier:
     """Return an encoder whose head starts at the labels' rates in posts with a `weight` column."""
     targets, weights = _objective(posts, labels)
     set_seed(seed)
-    encoder = Tuned(settings, labels, posts["text"])
-    encoder.start_at(((targets * weights).sum() + 0.5) / (weights.sum() + 1))
+    encoder = start_classifier(settings, labels, posts["text"])
+    start_at(encoder, ((targets * weights).sum() + 0.5) / (weights.sum() + 1))
     return encoder
 
 
 def fine_tune(
-    encoder: Tuned,
+    encoder: Classifier,
     posts: pd.DataFrame,
     settings: Encoder,
     seed: int,
     checkpoints: Checkpoints | None = None,
 ) -> list[float]:
     """Train on posts with a `weight` column, and return the mean loss of each epoch."""
-    targets, weights = _objective(posts, encoder.classifier.labels)
-    training = Training(encoder.classifier, posts["text"], targets, settings, seed, weights)
+    targets, weights = _objective(posts, encoder.labels)
+    training = Training(encoder, posts["text"], targets, settings, seed, weights)
     training.finish(checkpoints)
     return np.reshape(training.losses, (settings.epochs, -1)).mean(axis=1).tolist()
 
@@ -131,7 +136,7 @@ def distil(
     plan: Plan,
     settings: Student,
     checkpoints: Checkpoints | None = None,
-) -> Tuned:
+) -> Classifier:
     """Train a shallow student on the teachers' mean scores for the texts, and remixes if few."""
     seed, tuning = plan.seeds[0], plan.student.model_copy(update={"epochs": settings.epochs})
     texts = [*texts, *remixes(texts, settings.remixes - len(texts), Random(seed))]
@@ -147,9 +152,10 @@ def distil(
         weights[:, np.isin(labels, gated(labels))] = expit(logits[:, [polarization]])
 
     set_seed(seed)
-    student, targets = Tuned(tuning, labels, texts, settings.layers), expit(logits / TEMPERATURE)
-    student.start_at(np.average(targets, axis=0, weights=weights))
-    Training(student.classifier, texts, targets, tuning, seed, weights).finish(checkpoints)
+    student = start_classifier(tuning, labels, texts, settings.layers)
+    targets = expit(logits / TEMPERATURE)
+    start_at(student, np.average(targets, axis=0, weights=weights))
+    Training(student, texts, targets, tuning, seed, weights).finish(checkpoints)
     return student
 
 

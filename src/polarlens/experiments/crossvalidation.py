@@ -42,7 +42,7 @@ def out_of_fold(
         encoder = start_encoder(prepared, [POLARIZATION], settings.encoder, settings.seed)
         fine_tune(encoder, prepared, settings.encoder, settings.seed)
         posts = pd.concat([held_out, probes])
-        logits = encoder.classifier.predict_logits(posts["text"]).numpy()[:, 0]
+        logits = encoder.predict_logits(posts["text"]).numpy()[:, 0]
         # Every remedy flags the same share, or one could narrow the gap just by flagging less.
         threshold = np.quantile(logits[: len(held_out)], 1 - train[POLARIZATION].mean())
         verdicts.append(pd.Series((logits > threshold).astype(int), posts["id"]))

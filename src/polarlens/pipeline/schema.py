@@ -10,7 +10,7 @@ from polarlens.corpus.download import polar_languages
 from polarlens.corpus.settings import PAPERS_LANGUAGES, Corpus, Lexicon, Mask, Split
 from polarlens.detector.settings import ANY_LANGUAGE, CrossValidation, DetectorSettings
 from polarlens.evaluation.ensemble import Ensemble, Members, Name
-from polarlens.params import Seed, Settings, Share, flatten
+from polarlens.params import Seed, Settings, Share, flatten, is_within
 from polarlens.synthetic.llm.request import Sampling
 from polarlens.synthetic.llm.settings import IN_PROCESS, LlmSettings, Role
 from polarlens.synthetic.settings import (
@@ -136,8 +136,6 @@ class Parameters(Settings):
             )
 
     def _member_faults(self) -> Iterator[str]:
-        if self.training.study.adapter:
-            yield "training.study.adapter: the masked models need a new token, which adapters lack"
         for name, member in self.members.items():
             if member.recipe not in self.recipes:
                 yield f"members.{name}.recipe: there is no training.{member.recipe}"
@@ -156,5 +154,6 @@ def profile_faults(written: dict[str, Any]) -> Iterator[str]:
     declared = flatten(written)
     for name, profile in written["profiles"].items():
         for key in flatten(profile):
-            if key not in declared:
+            # A null may stand for a whole section, as an adapter's does.
+            if not any(is_within(key, known) for known in declared):
                 yield f"profiles.{name}.{key}: no such parameter"

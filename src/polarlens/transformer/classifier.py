@@ -1,5 +1,6 @@
 """A transformer with one sigmoid output per label, and how it is built, saved and loaded."""
 
+import re
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,8 +9,10 @@ from typing import Any
 
 import numpy as np
 import torch
+from safetensors.torch import save_file
 from tqdm import tqdm
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, BitsAndBytesConfig
+from transformers.utils import cached_file
 
 from polarlens.errors import PolarlensError
 from polarlens.files import write_json
@@ -19,7 +22,14 @@ from polarlens.transformer.loading import (
     keep_freed_memory,
     load_pretrained,
 )
-from polarlens.transformer.manifest import BERT_LIKE, FORMAT_VERSION, damage_named, read_classifier
+from polarlens.transformer.manifest import (
+    ADAPTER,
+    BASE,
+    BERT_LIKE,
+    FORMAT_VERSION,
+    damage_named,
+    read_classifier,
+)
 
 Tokens = list[int]
 
@@ -30,6 +40,7 @@ class Classifier:
     tokenizer: Any
     labels: list[str]
     max_length: int
+    quantized: bool = False  # whether it is an adapter on frozen NF4 weights
 
     @property
     def dtype(self) -> torch.dtype:
@@ -93,8 +104,13 @@ def load_backbone(name: str, labels: list[str], pad_token_id: int, quantized: bo
         # The head reads the first token alone, so the last layer need not finish the others.
         last = model.base_model.encoder.layer[-1]
         for part in (last.intermediate, last.output):
-            part.register_forward_pre_hook(lambda _, inputs: tuple(x[:, :1] for x in inputs))
+            part.register_forward_pre_hook(_first_tokens)
     return model
+
+
+def _first_tokens(_: Any, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+    # Given a mere slice of the states, torch would copy a frozen weight once for every post.
+    return tuple(states[:, :1].contiguous() for states in inputs)
 
 
 def _nf4(device: torch.device) -> Any:
@@ -108,8 +124,12 @@ def _nf4(device: torch.device) -> Any:
 
 
 def save_classifier(classifier: Classifier, folder: Path) -> None:
+    """Write QLoRA as an adapter that names its base, and any other classifier whole."""
     (folder / "classifier.json").unlink(missing_ok=True)
     model, tokenizer = classifier.model, classifier.tokenizer
+    if hasattr(model, "peft_config") and not classifier.quantized:
+        _save_adapter(model, folder)
+        model = model.merge_and_unload()
     adapter = getattr(model, "active_peft_config", None)
     # By default, peft asks the hub whether the vocabulary has grown.
     model.save_pretrained(folder, **({"save_embedding_layers": False} if adapter else {}))
@@ -126,6 +146,22 @@ def save_classifier(classifier: Classifier, folder: Path) -> None:
     write_json(record, folder / "classifier.json")
 
 
+def _save_adapter(model: Any, folder: Path) -> None:
+    """Store an adapter with the head and the base's name, which can stand in for the whole."""
+    from peft import get_peft_model_state_dict  # slow to import, and only adapters need it
+
+    trained = {}
+    for name, weight in get_peft_model_state_dict(model, save_embedding_layers=False).items():
+        name = re.sub(r"^base_model\.model\.|(?<=lora_[AB])\.weight$", "", name)
+        trained[name] = weight.to("cpu", torch.bfloat16)
+    config, name = model.active_peft_config, model.name_or_path
+    # The hub's cache names a model's folder after its commit.
+    commit = None if Path(name).is_dir() else Path(cached_file(name, "config.json")).parent.name
+    base = {"model": name, "revision": commit, "prefix": model.base_model_prefix}
+    write_json(base | {"scale": config.lora_alpha / config.r}, folder / BASE)
+    save_file(trained, folder / ADAPTER)
+
+
 def load_classifier(folder: Path) -> Classifier:
     record = read_classifier(folder)
     labels, adapts = record["labels"], record["adapts"]
@@ -136,4 +172,4 @@ def load_classifier(folder: Path) -> Classifier:
             from peft import PeftModel  # slow to import, and only adapters need it
 
             model = PeftModel.from_pretrained(model, folder, autocast_adapter_dtype=False)
-    return Classifier(model, tokenizer, labels, record["max_length"])
+    return Classifier(model, tokenizer, labels, record["max_length"], bool(adapts))

@@ -7,15 +7,30 @@ from typing import Any
 import torch
 from transformers.utils import logging
 
+from polarlens.environment import DEVICE_VARIABLE, chosen_device
 from polarlens.errors import PolarlensError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda", torch.cuda.current_device())
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    """Return the device that POLARLENS_DEVICE names or else the fastest, if torch can use it."""
+    found = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
+    return usable_device(chosen_device() or found)
+
+
+def usable_device(name: str) -> torch.device:
+    """Compute on a device once, since builds for recent CUDA see a P100 but have no kernels."""
+    try:
+        one = torch.ones(1, device=name)
+        one.add(1).item()
+    except (AssertionError, RuntimeError) as error:  # the first, from a build without CUDA
+        raise PolarlensError(
+            f"torch {torch.__version__} cannot compute on {name}: {str(error).splitlines()[0]}\n"
+            "Install a build of torch that supports the card, or choose another device, as with "
+            f"{DEVICE_VARIABLE}=cpu."
+        ) from None
+    return one.device
 
 
 def keep_freed_memory() -> None:

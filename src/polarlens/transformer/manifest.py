@@ -13,7 +13,7 @@ from polarlens.files import read_json, read_manifest
 BERT_LIKE = {"bert", "mpnet", "roberta", "xlm-roberta"}
 
 FORMAT_VERSION = 1
-# A detector's encoder may keep the adapter that was merged into it, and the name of its base.
+# A classifier keeps any adapter that was merged into it, and the name of its base.
 ADAPTER, BASE = "adapter.safetensors", "base.json"
 
 
@@ -38,7 +38,7 @@ def read_classifier(folder: Path) -> Any:
 
 @contextmanager
 def damage_named(folder: Path) -> Iterator[None]:
-    """Turn a failure to load from the folder into an error that names the damaged file."""
+    """Turn a failure to load from the folder into an error that names any damaged file."""
     try:
         yield
     except (ImportError, MemoryError):
@@ -48,7 +48,9 @@ def damage_named(folder: Path) -> Iterator[None]:
         if not broken and isinstance(error, PolarlensError):
             raise
         cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
-        raise PolarlensError(f"{broken or folder} is damaged ({cause}); copy it again") from error
+        if broken:
+            raise PolarlensError(f"{broken} is damaged ({cause}); copy it again") from error
+        raise PolarlensError(f"cannot load {folder}: {cause}") from error
 
 
 def _opens(path: Path) -> bool:

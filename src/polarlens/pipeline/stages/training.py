@@ -32,7 +32,7 @@ def train(group: str, name: str, recipe_name: str, language: str, subtask: str, 
     training, validation = read_table(posts), read_parts(language, *VALIDATION[group])
 
     set_seed(seed)
-    classifier = start_classifier(recipe, SUBTASKS[subtask], training["text"], recipe.adapter)
+    classifier = start_classifier(recipe, SUBTASKS[subtask], training["text"])
     checkpoints = _checkpoints("training.train")
     history = fit(classifier, training, validation, recipe, seed, checkpoints)
     if not team.leads:
@@ -79,7 +79,7 @@ def student(language: str) -> None:
     settings = params.read("detector.student", Student)
     checkpoints = _checkpoints("training.student")
     distilled = distil(paths.model("encoders", language), texts, plan, settings, checkpoints)
-    distilled.save(paths.model("students", language))
+    save_classifier(distilled, paths.model("students", language))
     checkpoints.remove()
 
 

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from polarlens.environment import chosen_device
 from polarlens.errors import PolarlensError, require_training_extra
 from polarlens.files import read_json
 from polarlens.transformer.manifest import BERT_LIKE, damage_named, read_classifier
@@ -27,7 +28,7 @@ class Predictor:
         record = read_classifier(folder)
         self.folder, self.labels, self.max_length = folder, record["labels"], record["max_length"]
         with damage_named(folder):
-            self._backend = _backend(folder, self.max_length)
+            self._backend = _backend(folder, record)
 
     def logits(self, posts: Sequence[str]) -> NDArray[np.float64]:
         if not np.isfinite(logits := self._backend.logits(posts)).all():
@@ -39,12 +40,13 @@ class Predictor:
         return len(post.encode()) + 4 > self.max_length and self._backend.overflows(post)
 
 
-def _backend(folder: Path, max_length: int) -> Backend:
+def _backend(folder: Path, record: dict[str, Any]) -> Backend:
     # Imported late: torch and transformers take seconds, and a CPU seldom needs them.
-    if _is_bert_like(config := read_json(folder / "config.json"), folder) and not _has_gpu():
+    config = None if record["adapts"] else read_json(folder / "config.json")
+    if config and _is_bert_like(config, folder) and not _has_gpu():
         from polarlens.transformer.inference.bert import In8Bits
 
-        return In8Bits(folder, config, max_length)
+        return In8Bits(folder, config, record["max_length"])
     require_training_extra(f"scoring with {folder}")
     from polarlens.transformer.inference.in_torch import InTorch
 
@@ -61,6 +63,8 @@ def _is_bert_like(config: dict[str, Any], folder: Path) -> bool:
 
 
 def _has_gpu() -> bool:
+    if device := chosen_device():
+        return device != "cpu"
     if not (shutil.which("nvidia-smi") and find_spec("torch") and find_spec("peft")):
         return False
     import torch

@@ -9,6 +9,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
+from polarlens import progress
 from polarlens.evaluation.metrics import macro_f1
 from polarlens.transformer.classifier import Classifier
 from polarlens.transformer.training.checkpoints import Checkpoints
@@ -52,6 +53,7 @@ def fit(
             _validate(classifier, validation, recipe.eval_batch_size)
         )
         points.append([step, step / per_epoch, loss, *scores])
+        progress.report(step, validation_loss=scores[0], validation_macro_f1=scores[1])
         if training.team.leads:
             tqdm.write(f"step {step}: validation macro-F1 {scores[1]:.3f}")
         curve, best = _ranked(points)

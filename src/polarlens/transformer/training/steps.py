@@ -14,6 +14,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils import deterministic
 from tqdm import tqdm
 
+from polarlens import progress
 from polarlens.errors import PolarlensError
 from polarlens.seeds import derive_seed
 from polarlens.transformer.batches import chunks, epoch_batches
@@ -68,6 +69,7 @@ class Training:
         quiet = {} if self.team.leads else {"disable": True}
         for batches in tqdm(self.plan[len(self.losses) :], "training", smoothing=0.02, **quiet):
             self.losses.append(self._step(batches))
+            progress.report(len(self.losses), train_loss=self.losses[-1])
             yield len(self.losses)
             if checkpoint and self.team.leads and checkpoint.is_due():
                 state = {"losses": self.losses, "notes": self.notes}
