@@ -51,10 +51,20 @@ def saved(folder, tiny_encoder, kind, dtype=torch.float32, **sizes):
 
 
 def in_8_bits(folder):
-    return In8Bits(folder, read_json(folder / "config.json"), 128)
+    return on(folder, In8Bits(folder, read_json(folder / "config.json")))
 
 
-@pytest.mark.parametrize("backend", [in_8_bits, InTorch])
+def in_torch(folder):
+    return on(folder, InTorch(folder))
+
+
+def on(folder, backend):
+    predictor = Predictor(folder)
+    predictor._backend = backend
+    return predictor
+
+
+@pytest.mark.parametrize("backend", [in_8_bits, in_torch])
 @pytest.mark.parametrize(
     ("kind", "dtype"),
     [
@@ -74,7 +84,7 @@ def test_it_scores_as_transformers_does_whatever_the_neighbours(
     error, spread = np.abs(together - expected), expected.std(axis=0).mean()
     assert error.mean() < 0.1 * spread and error.max() < 0.35 * spread
     assert np.vstack([quick.logits([t]) for t in texts]) == pytest.approx(together, abs=1e-5)
-    assert quick.overflows(texts[-1]) and not quick.overflows(texts[0])
+    assert quick.tokens.overflows(texts[-1]) and not quick.tokens.overflows(texts[0])
 
 
 def test_the_first_bert_files_names_for_weights_are_known(tmp_path, tiny_encoder, texts):
@@ -100,18 +110,19 @@ def test_a_huge_value_does_not_use_up_the_8_bits():
 
 # Prints a product of the largest 8-bit values, whose true value is 64, and a model's logits.
 IN_8_BITS = """
-import json, sys
+import json, os, sys
 from pathlib import Path
 import numpy as np
-from polarlens.transformer.inference.bert import In8Bits
 from polarlens.transformer.inference.graph import Graph
+from polarlens.transformer.inference.predictor import Predictor
 
+os.environ["POLARLENS_DEVICE"] = "cpu"
 spike = np.zeros((1, 64), np.float32)
 spike[0, ::32] = 32**0.5  # the rotation turns it into ones
 graph = Graph("states")
 (product,) = graph.session(graph.product("states", spike)).run(None, {"states": spike})
 folder, texts = Path(sys.argv[1]), sys.argv[2:]
-model = In8Bits(folder, json.loads((folder / "config.json").read_text()), 128)
+model = Predictor(folder)
 print(json.dumps([product.item(), model.logits(texts).tolist()]))
 """
 
@@ -156,7 +167,7 @@ def test_8_bits_keep_a_real_encoders_scores_with_or_without_vnni(fine_tuned, tmp
 
 def test_an_unusual_activation_is_left_to_transformers(tmp_path, tiny_encoder, texts):
     saved(tmp_path, tiny_encoder, "bert", hidden_act="tanh")
-    assert np.array_equal(Predictor(tmp_path).logits(texts), InTorch(tmp_path).logits(texts))
+    assert np.array_equal(Predictor(tmp_path).logits(texts), in_torch(tmp_path).logits(texts))
 
 
 def test_a_shallower_student_learns_its_teachers_scores(
@@ -167,7 +178,7 @@ def test_a_shallower_student_learns_its_teachers_scores(
     teachers, texts = detector_folder / "encoders", sample["text"].tolist()
     teacher = Predictor(teachers / "english-42")
     settings = Student(start={}, layers=1, epochs=4, remixes=600, outside_posts=0)
-    distil(teachers, texts[20:], plan, settings).save(tmp_path / "student")
+    save_classifier(distil(teachers, texts[20:], plan, settings), tmp_path / "student")
     assert len(load_classifier(tmp_path / "student").body.encoder.layer) == 1
     taught, learnt = teacher.logits(texts[:20]), Predictor(tmp_path / "student").logits(texts[:20])
     # Polarization; the other labels are taught only where it is likely.

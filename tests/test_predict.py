@@ -2,6 +2,7 @@
 
 import io
 import json
+import multiprocessing
 import os
 import shutil
 import signal
@@ -17,6 +18,7 @@ import pandas as pd
 import pytest
 import requests
 
+from polarlens.analysis import local
 from polarlens.analysis.explain import explain
 from polarlens.corpus.labels import LABELS
 from polarlens.corpus.text import clean_post
@@ -180,7 +182,6 @@ def test_a_repost_is_scored_once_and_gets_its_own_row(detector, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(bool(shutil.which("nvidia-smi")), reason="a GPU scores with torch")
 def test_scoring_needs_no_slow_import_and_leaves_no_trace(detector_folder, workspace, monkeypatch):
     (home := workspace / "home").mkdir()
     monkeypatch.setenv("HOME", str(home))
@@ -188,10 +189,32 @@ def test_scoring_needs_no_slow_import_and_leaves_no_trace(detector_folder, works
     for name in ("XDG_CACHE_HOME", "ORT_DISABLE_TELEMETRY", "CI"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    monkeypatch.setenv("POLARLENS_DEVICE", "cpu")
     output = run(workspace, "polarlens", "predict", "--text", CALM, "--model", detector_folder)
     imported = {line.rpartition("|")[2].strip() for line in output.splitlines()}
     assert "onnxruntime" in imported and not imported & {"torch", "transformers", "sklearn"}
     assert not list(home.iterdir())
+
+
+def test_workers_give_the_same_verdicts(detector, sample, monkeypatch):
+    texts = [*sample["text"], "[removed]", "", " ".join(sample["text"].head(30))]
+    chunks = [texts[start : start + 9] for start in range(0, len(texts), 9)]
+    expected = [detector.predict(chunk) for chunk in chunks]
+    monkeypatch.setenv("OMP_NUM_THREADS", str(2 * local.CORES_PER_WORKER))
+    monkeypatch.setattr(local, "CHUNKS_BEFORE_WORKERS", 1)
+    before, most = set(multiprocessing.active_children()), 0
+    for verdicts, right in zip(local.score_with(detector, chunks, False), expected, strict=True):
+        pd.testing.assert_frame_equal(verdicts, right)
+        most = max(most, len(set(multiprocessing.active_children()) - before))
+    assert most == 2 and set(multiprocessing.active_children()) == before
+
+
+@pytest.mark.parametrize("device", ["cuda:99", "graphics card"])
+def test_a_device_that_torch_cannot_use_is_named(detector_folder, monkeypatch, device):
+    monkeypatch.setenv("POLARLENS_DEVICE", device)
+    for command in (["predict", "--text"], ["explain"]):
+        with pytest.raises(PolarlensError, match=f"cannot compute on {device}.*\n.*=cpu"):
+            polarlens(*command, CALM, "--model", detector_folder)
 
 
 def test_explain_gives_each_words_effect_and_the_verdict_without_the_lexicon(
@@ -303,6 +326,8 @@ def test_a_ray_cluster_gives_the_same_file(detector_folder, sample, workspace, m
     with Path("posts.csv").open("a") as posts:
         posts.write("[deleted],x\n")
     command = ["predict", "posts.csv", "--model", detector_folder, *mode, "-o"]
+    monkeypatch.setenv("POLARLENS_DEVICE", "cpu")
     polarlens(*command, "here.csv")
+    monkeypatch.setenv("POLARLENS_DEVICE", "cuda:99")  # its workers must keep off any GPU
     run(workspace, sys.executable, "-c", ON_A_LOCAL_CLUSTER, "polarlens", *command, "there.csv")
     assert Path("there.csv").read_bytes() == Path("here.csv").read_bytes()

@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 from contextlib import nullcontext
 from functools import partial
@@ -10,21 +11,24 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.cuda import CUDAGraph
 from torch.nn import functional
 from transformers import set_seed
 
-from polarlens.corpus.labels import TYPES
+from polarlens.corpus.labels import LABELS, TYPES
 from polarlens.errors import PolarlensError
 from polarlens.evaluation.metrics import macro_f1
 from polarlens.synthetic.selection import mix_posts
 from polarlens.transformer.batches import epoch_batches
 from polarlens.transformer.classifier import load_classifier, save_classifier
+from polarlens.transformer.inference.predictor import Predictor
 from polarlens.transformer.loading import compute_dtype
+from polarlens.transformer.training import steps
 from polarlens.transformer.training.fit import fit
 from polarlens.transformer.training.settings import Adapter, Recipe
 from polarlens.transformer.training.start import start_classifier
 from polarlens.transformer.training.steps import QuickDropout, Training
-from project import run
+from project import edit, run
 
 LABEL = ["polarization"]
 LORA = Adapter(r=4, lora_alpha=8, lora_dropout=0.0, target_modules=["q_proj", "v_proj"])
@@ -108,7 +112,7 @@ def test_blind_is_one_known_token(model, request):
     classifier = start_classifier(recipe_for(request.getfixturevalue(model)), LABEL, ["[BLIND]"])
     plain, masked = classifier.encode(["the the", "the [BLIND] the"])
     assert masked == [*plain[:2], len(classifier.tokenizer) - 1, *plain[2:]]
-    assert classifier.logits([masked]).isfinite().all()
+    assert classifier.logits(classifier.batch([masked])).isfinite().all()
 
 
 def test_bertweet_splits_punctuation_as_in_pretraining_and_cuts_a_long_post(tiny_bertweet):
@@ -117,7 +121,7 @@ def test_bertweet_splits_punctuation_as_in_pretraining_and_cuts_a_long_post(tiny
     assert tokens == ["the", ",", "[BLIND]", "the", "'@@", "s", "a"]
     (long,) = classifier.encode(["a " * 500])
     assert len(long) == 128
-    assert classifier.logits([long]).isfinite().all()
+    assert classifier.logits(classifier.batch([long])).isfinite().all()
 
 
 @pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float16)])
@@ -192,6 +196,40 @@ def test_on_cuda_encoders_and_adapters_learn(monkeypatch, tiny_encoder, tiny_lla
     ):
         classifier, history = trained(recipe, sample)
         assert classifier.model.device.type == "cuda" and history.kept.validation_macro_f1 > 0.8
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("bf16", [True, False])
+@pytest.mark.parametrize("changes", [{}, {"accumulation": 2}, {"adapter": {"quantize": False}}])
+def test_on_cuda_replayed_steps_give_the_weights_of_plain_ones(
+    monkeypatch, tiny_encoder, tmp_path, sample, changes, bf16
+):
+    if not bf16:
+        monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
+    folder = shutil.copytree(tiny_encoder, tmp_path / "with_dropout")
+    edit(folder / "config.json", 'dropout_prob": 0.0', 'dropout_prob": 0.1')
+    recipe, replays, replay = recipe_for(str(folder), epochs=3, **changes), [], CUDAGraph.replay
+    monkeypatch.setattr(CUDAGraph, "replay", lambda graph: replays.append(replay(graph)))
+    replayed, _ = trained(recipe, sample)
+    monkeypatch.setattr(steps, "Replayed", lambda function: function)
+    plain, _ = trained(recipe, sample)
+    assert len(replays) > 10
+    assert all(map(torch.equal, replayed.model.parameters(), plain.model.parameters()))
+
+
+@pytest.mark.parametrize("model", ["tiny_encoder", "tiny_llama"])
+@pytest.mark.parametrize("quantize", [True, False])
+def test_any_model_learns_all_labels_through_an_adapter(request, tmp_path, sample, model, quantize):
+    adapter = {"r": 4, "quantize": quantize}
+    recipe = recipe_for(request.getfixturevalue(model), adapter=adapter, top_layers=1, epochs=2)
+    classifier, history = trained(recipe, sample, labels=LABELS)
+    free = [name for name, weight in classifier.body.named_parameters() if weight.requires_grad]
+    assert free and all("lora_" in name and ".0." not in name for name in free)
+    assert history.curve[1].train_loss < history.curve[0].train_loss
+    expected = classifier.predict_logits(sample["text"]).numpy()
+    save_classifier(classifier, tmp_path)
+    assert (tmp_path / "adapter_config.json").exists() == quantize
+    assert Predictor(tmp_path).logits(sample["text"]) == pytest.approx(expected, abs=0.15)
 
 
 RELOAD = """

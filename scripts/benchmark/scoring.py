@@ -3,13 +3,15 @@
 import subprocess
 import tempfile
 from pathlib import Path
+from random import Random
 from statistics import median
 from typing import Any
 
 import pandas as pd
 
 from benchmark.measure import Figures, apart, compared, in_turns, now
-from polarlens.analysis.predict import predict_file, score_with
+from polarlens.analysis.local import score_with
+from polarlens.analysis.predict import predict_file
 from polarlens.corpus.split import HELD_OUT, read_parts
 from polarlens.detector.model import Detector
 from polarlens.evaluation.thresholds import decide
@@ -19,6 +21,7 @@ from polarlens.readers.records import ReadOptions
 from polarlens.transformer.inference.predictor import Predictor
 
 PEERS_POSTS = 500
+LARGE_ON_A_CPU, LARGE_ON_A_GPU = 30_000, 1_000_000
 
 
 def speed(folder: Path) -> list[Figures]:
@@ -67,7 +70,7 @@ def in_fp32(folder: Path) -> Figures:
 
     class Unrounded:
         def __init__(self, rounded: Predictor) -> None:
-            self._classifier, self.overflows = load_classifier(rounded.folder), rounded.overflows
+            self._classifier, self.tokens = load_classifier(rounded.folder), rounded.tokens
             self._classifier.model.float()
 
         def logits(self, posts: list[str]) -> Any:
@@ -89,15 +92,32 @@ def _test_scores(detector: Detector) -> dict[str, float]:
     return {f"macro-F1, {subtask}": score["macro"]["f1"] for subtask, score in scores.items()}
 
 
+def large_file(folder: Path) -> list[Figures]:
+    """Time the command on many distinct posts, which are halves of POLAR's joined at random."""
+    import torch
+
+    from polarlens.detector.training import remixes
+
+    count = LARGE_ON_A_GPU if torch.cuda.is_available() else LARGE_ON_A_CPU
+    texts = remixes(list(read_parts("eng", "train", *HELD_OUT)["text"]), count, Random(0))
+    figures = []
+    with tempfile.TemporaryDirectory() as work:
+        pd.DataFrame({"text": texts}).to_csv(posts := Path(work, "posts.csv"), index=False)
+        for mode in ([], ["--fast"]):
+            command = ["predict", str(posts), "-o", f"{work}/scored{len(mode)}.csv", *mode]
+            seconds = _seconds([*command, "--model", str(folder)])
+            figures.append({"posts": count, "fast": bool(mode), "rate": count / seconds})
+    return figures
+
+
+def _seconds(arguments: list[str]) -> float:
+    start = now()
+    subprocess.run(["polarlens", *arguments], check=True, capture_output=True)
+    return now() - start
+
+
 def start_up(folder: Path) -> dict[str, float]:
     """Return the seconds that each command takes, as the median of five runs."""
     text = ["--text", "They all want to ruin this country", "--model", str(folder)]
-    seconds = {}
-    for name, arguments in {"--help": ["--help"], "predict --text": ["predict", *text]}.items():
-        times = []
-        for _ in range(5):
-            start = now()
-            subprocess.run(["polarlens", *arguments], check=True, capture_output=True)
-            times.append(now() - start)
-        seconds[name] = median(times)
-    return seconds
+    commands = {"--help": ["--help"], "predict --text": ["predict", *text]}
+    return {name: median(_seconds(words) for _ in range(5)) for name, words in commands.items()}

@@ -11,6 +11,12 @@ def chosen_device() -> str | None:
     return os.environ.get(DEVICE_VARIABLE, "").strip().lower() or None
 
 
+def cores() -> int:
+    """Return this process's share of the cores, which Ray and parallel jobs set, or else all."""
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return (share.isdecimal() and int(share)) or os.cpu_count() or 1
+
+
 def set_library_defaults() -> None:
     """Turn telemetry off, and keep progress bars from filling a log."""
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")

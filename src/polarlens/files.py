@@ -1,5 +1,6 @@
 """Read and write tables, JSON and model folders. Each is written whole or not at all."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -55,6 +56,11 @@ def read_json(path: str | Path) -> Any:
 
 def write_json(record: Any, path: str | Path) -> None:
     write_text(json.dumps(record, indent=2, allow_nan=False) + "\n", path)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_manifest(folder: Path, kind: str, known_version: int, oldest_version: int = 1) -> Any:

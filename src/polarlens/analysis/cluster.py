@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from polarlens.environment import DEVICE_VARIABLE
 from polarlens.errors import PolarlensError
 
 # Chunks under way at a time, for each CPU of the cluster. It bounds the driver's memory.
@@ -69,6 +70,8 @@ def _detector(files: Any, fast: bool) -> Any:
 
     from polarlens.detector.model import Detector
 
+    # Ray gives these tasks a core each, but does not hide a node's GPUs, which they would fill.
+    os.environ[DEVICE_VARIABLE] = "cpu"
     with tempfile.TemporaryDirectory() as folder:
         for name, content in ray.get(files).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)

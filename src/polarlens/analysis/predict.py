@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from importlib.metadata import version
 from itertools import islice
@@ -14,8 +13,9 @@ from tqdm import tqdm
 
 from polarlens.analysis.output import resumable
 from polarlens.analysis.spreadsheet import as_csv
-from polarlens.detector.model import Detector
+from polarlens.detector.folder import RECORD, SCORING_FILES, checksums
 from polarlens.errors import PolarlensError
+from polarlens.files import checksum
 from polarlens.readers.posts import Post, PostFile
 
 # A scorer takes chunks of texts and yields a table of verdicts for each, in the same order.
@@ -24,9 +24,6 @@ Scorer = Callable[[Iterable[list[str]]], Iterator[pd.DataFrame]]
 HEADER = b"id,status,.*,p_"
 CHUNK_POSTS = 1024
 CHUNK_CHARACTERS = 5_000_000
-
-# While the encoders have one chunk, the next is read and prepared.
-CHUNKS_AT_ONCE = 2
 
 
 def scored_chunks(post_file: PostFile, scorer: Scorer, done: int = 0) -> Generator[pd.DataFrame]:
@@ -48,7 +45,7 @@ def scored_chunks(post_file: PostFile, scorer: Scorer, done: int = 0) -> Generat
 
 def predict_file(post_file: PostFile, scorer: Scorer, out: Path, model: str) -> Counter[str]:
     """Score a file into `out` and count each status. `model` identifies the scorer on resuming."""
-    content = _digest(post_file.path)
+    content = checksum(post_file.path)
     reading = (content, post_file.options, post_file.fields, post_file.columns)
     job = hashlib.sha256(repr((reading, model, version("polarlens"))).encode()).hexdigest()
     with resumable(out, job) as output:
@@ -56,7 +53,7 @@ def predict_file(post_file: PostFile, scorer: Scorer, out: Path, model: str) -> 
             for rows in chunks:
                 output.append(as_csv(rows, header=not output.rows), len(rows))
         # The reader yields no post of a changed file, but misses a change after its last read.
-        if not post_file.path.exists() or _digest(post_file.path) != content:
+        if not post_file.path.exists() or checksum(post_file.path) != content:
             raise PolarlensError(
                 f"{post_file.name}: it changed while it was scored; run again once it is complete"
             )
@@ -69,14 +66,7 @@ def predict_file(post_file: PostFile, scorer: Scorer, out: Path, model: str) -> 
 
 def model_digest(folder: Path) -> str:
     """Hash the files that decide a detector's scores, and not a result that is kept among them."""
-    paths = [*folder.glob("*.json"), *folder.glob("*.safetensors"), *folder.glob("encoders/*/*")]
-    files = {path.relative_to(folder).as_posix(): _digest(path) for path in paths if path.is_file()}
-    return hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return hashlib.sha256(repr(checksums(folder, RECORD, *SCORING_FILES)).encode()).hexdigest()
 
 
 def _chunks(posts: Iterable[Post]) -> Iterator[list[Post]]:
@@ -108,24 +98,3 @@ def _rows(posts: list[Post], verdicts: pd.DataFrame, other_columns: list[str]) -
             for name, values in columns.items()
         }
     )
-
-
-def score_here(
-    chunks: Iterable[list[str]], model: Path, fast: bool, any_language: bool
-) -> Iterator[pd.DataFrame]:
-    return score_with(Detector.load(model, fast), chunks, any_language)
-
-
-def score_with(
-    detector: Detector, chunks: Iterable[list[str]], any_language: bool
-) -> Iterator[pd.DataFrame]:
-    running: deque[Future[pd.DataFrame]] = deque()
-    pool = ThreadPoolExecutor(CHUNKS_AT_ONCE)
-    try:
-        for texts in chunks:
-            running.append(pool.submit(detector.predict, texts, any_language))
-            if len(running) == CHUNKS_AT_ONCE:
-                yield running.popleft().result()
-        yield from (job.result() for job in running)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C should not wait for a chunk

@@ -57,6 +57,7 @@ def predict(
     with _explaining_ctrl_c(out), _source(file, text) as (path, name):
         from polarlens.analysis import predict as predicting
         from polarlens.analysis.cluster import score_on_ray
+        from polarlens.analysis.local import score_here
         from polarlens.analysis.output import refuse_to_overwrite, writing
         from polarlens.analysis.spreadsheet import as_csv
         from polarlens.detector.bundled import unpacked
@@ -71,7 +72,7 @@ def predict(
         if not text:
             print(post_file.describe(), file=sys.stderr)
         model = model or unpacked()
-        scorer = partial(score_on_ray, address=ray) if ray else partial(predicting.score_here)
+        scorer = partial(score_on_ray, address=ray) if ray else partial(score_here)
         scorer = partial(scorer, model=model, fast=fast, any_language=any_language)
         if not out:
             with closing(predicting.scored_chunks(post_file, scorer)) as chunks:

@@ -86,7 +86,8 @@ def assemble(
             windows=windows,
         )
         if len(posts.long) >= MIN_LONG_POSTS and POLARIZATION in labels:
-            penalty = fit_penalty(*detector.by_window(list(posts.long["text"])), labels, windows)
+            long = detector.preparation.pieces(posts.long["text"])
+            penalty = fit_penalty(detector.by_window(long), long.counts, labels, windows)
             detector = replace(detector, windows=replace(windows, penalty=penalty))
         return detector, probabilities
 

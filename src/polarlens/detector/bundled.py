@@ -4,7 +4,6 @@ A pack is a detector's folder without the pretrained weights and vocabularies. T
 the Hugging Face Hub, at the commit that training used.
 """
 
-import hashlib
 import shutil
 import sys
 from importlib.resources import files
@@ -18,7 +17,7 @@ from safetensors.numpy import load_file, save_file
 
 from polarlens.detector.folder import RECORD, checksums
 from polarlens.errors import PolarlensError
-from polarlens.files import new_folder, read_json, write_json
+from polarlens.files import checksum, new_folder, read_json, write_json
 from polarlens.transformer.manifest import ADAPTER, BASE
 
 WEIGHTS, VOCABULARY = "model.safetensors", "tokenizer.json"
@@ -50,7 +49,7 @@ def unpacked(packed: Path = ENGLISH) -> Path:
 
 def digest(packed: Path) -> str:
     """Return a pack's version: a hash of its record, which holds the checksums of its weights."""
-    return hashlib.sha256((packed / RECORD).read_bytes()).hexdigest()[:12]
+    return checksum(packed / RECORD)[:12]
 
 
 def unpack(packed: Path, folder: Path) -> None:

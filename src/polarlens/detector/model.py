@@ -1,36 +1,28 @@
 """The detector: load it, score posts with it, and save it as a self-contained folder."""
 
 import shutil
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
-import emoji
 import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file, save_file
 
-from polarlens.corpus.text import bare, clean_post, words
-from polarlens.detector.blend import Blend, as_probabilities, component_log_odds
+from polarlens.detector.blend import Blend, as_probabilities
 from polarlens.detector.bundled import unpacked
 from polarlens.detector.folder import NGRAMS, RECORD, read_record, write_record
 from polarlens.detector.ngrams import Ngrams
+from polarlens.detector.preparation import Pieces, Preparation, Prepared
 from polarlens.detector.serving import MLMODEL
-from polarlens.detector.status import HAS_SCORE, Status, identifier, is_foreign
+from polarlens.detector.status import HAS_SCORE, identifier
 from polarlens.detector.texts import Texts, as_series
-from polarlens.detector.windows import Windows
+from polarlens.detector.windows import Floats, Windows
 from polarlens.evaluation.thresholds import decide_for_analysts
 from polarlens.files import write_text
-from polarlens.readers.posts import is_deleted
-from polarlens.readers.records import MAX_POST_CHARACTERS
 from polarlens.transformer.inference.predictor import Predictor
 from polarlens.transformer.manifest import damage_named
-
-# This much of a post tells its language, and is all that a detector without windows reads.
-BEGINNING = 10_000
 
 
 @dataclass(frozen=True)
@@ -101,15 +93,7 @@ class Detector:
                 that is not a finite number.
         """
         given = as_series(texts)
-        order, raw = _distinct(given)
-        posts = list(map(self._cleaned, raw))
-        pairs = zip(raw, posts, strict=True)
-        status = pd.Series([self._status(*pair, any_language) for pair in pairs], dtype=str)
-        rows = status.index[status.isin(HAS_SCORE)]
-        probabilities = self._probabilities([posts[row] for row in rows]).set_index(rows)
-        decisions = decide_for_analysts(probabilities, self.thresholds).astype("Int64")
-        verdicts = status.to_frame("status").join(decisions).join(probabilities.add_prefix("p_"))
-        return verdicts.iloc[order].set_axis(given.index)
+        return self.verdicts(self.preparation.prepared(given, any_language)).set_axis(given.index)
 
     def probabilities(self, texts: Texts) -> pd.DataFrame:
         """Return the probability of each label for every text, whatever its status.
@@ -126,45 +110,38 @@ class Detector:
         Raises:
             PolarlensError: As `predict` does.
         """
-        given = as_series(texts)
-        return self._probabilities(list(map(self._cleaned, given))).set_axis(given.index)
-
-    def _cleaned(self, text: str) -> str:
-        return clean_post(text[: self._reach])
+        given, preparation = as_series(texts), self.preparation
+        pieces = preparation.pieces(map(preparation.as_read, given))
+        return self._probabilities(pieces).set_axis(given.index)
 
     @property
-    def _reach(self) -> int:
-        return MAX_POST_CHARACTERS if self.windows else BEGINNING
+    def preparation(self) -> Preparation:
+        """The first half of `predict`, which needs no encoder's weights."""
+        tokens = [encoder.tokens for encoder in self.encoders.values()]
+        return Preparation(tokens, self.ngrams, self.lowercase, self.written_in, self.windows)
 
-    def _probabilities(self, posts: list[str]) -> pd.DataFrame:
+    def verdicts(self, prepared: Prepared) -> pd.DataFrame:
+        """Do the second half of `predict`."""
+        status = pd.Series(prepared.statuses, dtype=str)
+        rows = status.index[status.isin(HAS_SCORE)]
+        probabilities = self._probabilities(prepared.pieces).set_index(rows)
+        decisions = decide_for_analysts(probabilities, self.thresholds).astype("Int64")
+        verdicts = status.to_frame("status").join(decisions).join(probabilities.add_prefix("p_"))
+        return verdicts.iloc[prepared.order].reset_index(drop=True)
+
+    def by_window(self, pieces: Pieces) -> Floats:
+        """Return the blended log-odds of every window of some posts."""
+        logits = [encoder.logits(pieces.texts) for encoder in self.encoders.values()]
+        components = np.stack([np.mean(logits, axis=0), pieces.ngram_logits], axis=-1)
+        return self.blend.log_odds(components)[pieces.order]
+
+    def _probabilities(self, pieces: Pieces) -> pd.DataFrame:
         labels = list(self.thresholds)
-        if not posts:
+        if not pieces.texts:
             return pd.DataFrame(columns=labels, dtype=float)
-        log_odds, counts = self.by_window([bare(post, self.lowercase) for post in posts])
-        pooled = self.windows.pooled(log_odds, counts, labels) if self.windows else log_odds
+        log_odds = self.by_window(pieces)
+        pooled = self.windows.pooled(log_odds, pieces.counts, labels) if self.windows else log_odds
         return as_probabilities(pooled, labels)
-
-    def by_window(self, posts: list[str]) -> tuple[np.ndarray, list[int]]:
-        """Return the log-odds of every window of some bare posts, and how many each post has."""
-        cut = [self.windows.of(p, self._overflows) if self.windows else [p] for p in posts]
-        order, read = _distinct(chain(*cut))
-        components = component_log_odds(self.encoders.values(), self.ngrams, read)
-        return self.blend.log_odds(components)[order], list(map(len, cut))
-
-    def _status(self, raw: str, post: str, any_language: bool) -> Status:
-        text = bare(post)
-        if is_deleted(raw):
-            return Status.DELETED
-        if not words(text):
-            return Status.EMPTY
-        languages = [] if any_language else self.written_in
-        if is_foreign(text[:BEGINNING] if raw.isascii() else _without_emoji(raw), languages):
-            return Status.OTHER_LANGUAGE
-        cut_off = not self.windows and self._overflows(bare(post, self.lowercase))
-        return Status.SHORTENED if cut_off or len(raw) > self._reach else Status.SCORED
-
-    def _overflows(self, post: str) -> bool:
-        return any(encoder.overflows(post) for encoder in self.encoders.values())
 
     def save(self, folder: Path, fast: "Detector") -> None:
         """Write this detector and `fast`, which has its own encoders and calibration."""
@@ -224,14 +201,3 @@ class Detector:
                 record["lexicon"],
                 Windows(**record["windows"]) if record.get("windows") else None,
             )
-
-
-def _without_emoji(raw: str) -> str:
-    """Clean a post without spelling out its emoji, whose English names would hide its language."""
-    return bare(clean_post(emoji.replace_emoji(raw[:BEGINNING], " ")))
-
-
-def _distinct(texts: Iterable[str]) -> tuple[list[int], list[str]]:
-    """Return each text's index among the distinct texts, and those, to score a repost only once."""
-    places: dict[str, int] = {}
-    return [places.setdefault(text, len(places)) for text in texts], list(places)

@@ -4,6 +4,7 @@ import re
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -56,13 +57,26 @@ class Classifier:
         encoded = self.tokenizer(list(texts), truncation=True, max_length=self.max_length)
         return list(encoded["input_ids"])
 
-    def logits(self, posts: list[Tokens]) -> torch.Tensor:
+    @property
+    def can_be_replayed(self) -> bool:
+        """Whether it is an encoder on a GPU, whose kernels are known to be safe to record."""
+        encoder = self.model.config.model_type in BERT_LIKE and not self.quantized
+        return encoder and self.model.device.type == "cuda"
+
+    def rounded_up(self, length: int, step: int) -> int:
+        return min(self.max_length, length + -length % step)
+
+    def batch(self, posts: list[Tokens], step: int = 1) -> torch.Tensor:
+        """Pad the posts to a multiple of `step`, and stack their ids and their attention mask."""
         lengths = np.array([len(tokens) for tokens in posts])
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        padded = np.full(mask.shape, self.tokenizer.pad_token_id)
-        padded[mask] = np.concatenate(posts)
-        ids, attended = (torch.from_numpy(x).to(self.model.device).long() for x in (padded, mask))
-        return self.model(input_ids=ids, attention_mask=attended).logits.float()
+        mask = np.arange(self.rounded_up(lengths.max(), step)) < lengths[:, None]
+        ids = np.full(mask.shape, self.tokenizer.pad_token_id, np.int64)
+        ids[mask] = np.fromiter(chain(*posts), np.int64)
+        return torch.from_numpy(np.stack([ids, mask])).to(self.model.device)
+
+    def logits(self, batch: torch.Tensor) -> torch.Tensor:
+        ids, mask = batch
+        return self.model(input_ids=ids, attention_mask=mask).logits.float()
 
     @torch.no_grad()
     def predict_logits(self, texts: Iterable[str], batch_size: int = 32) -> torch.Tensor:
@@ -73,7 +87,7 @@ class Classifier:
         logits = torch.empty(len(posts), len(self.labels))
         for start in tqdm(range(0, len(posts), batch_size), "scoring", leave=False, delay=5):
             rows = order[start : start + batch_size]
-            logits[rows] = self.logits([posts[row] for row in rows]).cpu()
+            logits[rows] = self.logits(self.batch([posts[row] for row in rows])).cpu()
         if not logits.isfinite().all():
             raise PolarlensError(f"{self.model.name_or_path} has diverged: a score is not a number")
         return logits

@@ -1,7 +1,5 @@
 """Replace torch with 8-bit ONNX Runtime, so BERT-like models load and score faster on a CPU."""
 
-import os
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Lock
@@ -11,8 +9,8 @@ import ml_dtypes  # noqa: F401  (registers bfloat16 with numpy)
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
-from tokenizers import Tokenizer
 
+from polarlens.environment import cores
 from polarlens.transformer.batches import batches_by_length
 from polarlens.transformer.inference.graph import Graph, Weights
 
@@ -26,32 +24,19 @@ _BUCKETS, _MAX_DISTANCE = 32, 128  # fixed in MPNet
 
 
 class In8Bits:
-    def __init__(self, folder: Path, config: dict[str, Any], max_length: int) -> None:
+    def __init__(self, folder: Path, config: dict[str, Any]) -> None:
         self._bert, self._outputs = Bert(folder, config), len(config["id2label"])
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(max_length)
 
-    def logits(self, posts: Sequence[str]) -> NDArray[np.float64]:
-        tokens = [encoded.ids for encoded in self._tokenizer.encode_batch_fast(list(posts))]
-        logits = np.empty((len(posts), self._outputs))
+    def logits(self, tokens: list[list[int]]) -> NDArray[np.float64]:
+        logits = np.empty((len(tokens), self._outputs))
 
         def score(batch: tuple[int, list[int]]) -> None:
             _, rows = batch
             logits[rows] = self._bert.logits(np.array([tokens[row] for row in rows]))
 
-        with _CORES, ThreadPoolExecutor(_threads()) as pool:
+        with _CORES, ThreadPoolExecutor(cores()) as pool:
             list(pool.map(score, batches_by_length(map(len, tokens), TOKENS_PER_BATCH)))
         return logits
-
-    def overflows(self, post: str) -> bool:
-        return bool(self._tokenizer.encode(post).overflowing)
-
-
-def _threads() -> int | None:
-    """Return this process's share of the cores, which Ray and parallel jobs set, or else all."""
-    share = os.environ.get("OMP_NUM_THREADS", "")
-    return (share.isdecimal() and int(share)) or os.cpu_count()
 
 
 class Bert:

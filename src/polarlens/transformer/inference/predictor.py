@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from polarlens.environment import chosen_device
 from polarlens.errors import PolarlensError, require_training_extra
 from polarlens.files import read_json
+from polarlens.transformer.inference.tokens import Tokens
 from polarlens.transformer.manifest import BERT_LIKE, damage_named, read_classifier
 
 
 class Backend(Protocol):
-    def logits(self, posts: Sequence[str]) -> NDArray[np.float64]: ...
-
-    def overflows(self, post: str) -> bool: ...
+    def logits(self, tokens: list[list[int]]) -> NDArray[np.float64]: ...
 
 
 class Predictor:
@@ -26,18 +25,15 @@ class Predictor:
 
     def __init__(self, folder: Path) -> None:
         record = read_classifier(folder)
-        self.folder, self.labels, self.max_length = folder, record["labels"], record["max_length"]
+        self.folder, self.labels = folder, record["labels"]
         with damage_named(folder):
+            self.tokens = Tokens(folder, record["max_length"])
             self._backend = _backend(folder, record)
 
     def logits(self, posts: Sequence[str]) -> NDArray[np.float64]:
-        if not np.isfinite(logits := self._backend.logits(posts)).all():
+        if not np.isfinite(logits := self._backend.logits(self.tokens.of(posts))).all():
             raise PolarlensError(f"{self.folder} has diverged: a score is not a number")
         return logits
-
-    def overflows(self, post: str) -> bool:
-        # A token covers at least one byte, so most posts need not be tokenized a second time.
-        return len(post.encode()) + 4 > self.max_length and self._backend.overflows(post)
 
 
 def _backend(folder: Path, record: dict[str, Any]) -> Backend:
@@ -46,7 +42,7 @@ def _backend(folder: Path, record: dict[str, Any]) -> Backend:
     if config and _is_bert_like(config, folder) and not _has_gpu():
         from polarlens.transformer.inference.bert import In8Bits
 
-        return In8Bits(folder, config, record["max_length"])
+        return In8Bits(folder, config)
     require_training_extra(f"scoring with {folder}")
     from polarlens.transformer.inference.in_torch import InTorch
 
