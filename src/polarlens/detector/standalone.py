@@ -14,8 +14,8 @@ from polarlens import params, paths
 from polarlens.corpus.download import PARTS, POLAR, polar_languages
 from polarlens.corpus.labels import LABELS, gated
 from polarlens.corpus.outside import Outside, outside_posts
-from polarlens.corpus.settings import Lexicon, Mask, Split
-from polarlens.corpus.split import normalized, split_posts
+from polarlens.corpus.settings import Lexicon, Mask
+from polarlens.corpus.split import normalized
 from polarlens.detector.assemble import STUDENT, Assembled, assemble
 from polarlens.detector.card import describe, held_out_scores, label_scores, write_card
 from polarlens.detector.folder import read_record
@@ -38,7 +38,6 @@ MIN_STEPS, MAX_EPOCHS = 100, 12
 
 
 class Defaults(Settings):
-    split: Split
     lexicon: Lexicon
     mask: Mask
     detector: DetectorSettings
@@ -99,7 +98,6 @@ def train_on_polar(
     settings = Defaults.load()
     files: list[Any] = [io.BytesIO(POLAR.get(f"{part}/{language}.csv")) for part in PARTS]
     train, *official = (normalized(read_table(file)) for file in files)
-    train = pd.concat(split_posts(train, settings.split).values())  # in the pipeline's order
     outside, _ = outside_posts(language, pd.concat([train, *official])["text"])
     plan = plan_for(language, {language: train}, settings.detector)
     plan, labels = with_encoder(plan, encoder, learning_rate), list(train.filter(LABELS))
@@ -157,6 +155,8 @@ def _starting_from(
     manifest, encoders = read_record(start), {}
     for name in [*manifest["encoders"], STUDENT]:
         encoder = load_classifier(start / "encoders" / name)
+        if encoder.quantized:
+            raise PolarlensError(f"--from cannot go on training {name}, which is a QLoRA adapter")
         # Keep the trained head only if the labels are the same.
         kept = encoder if encoder.labels == labels else replace(encoder, model=encoder.body)
         save_classifier(kept, folder / name)

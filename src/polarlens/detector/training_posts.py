@@ -59,7 +59,8 @@ def gather_posts(
 ) -> Posts:
     """Join the detector's own corpus, which comes first, with the posts from elsewhere."""
     language, outside = next(iter(corpora)), outside if settings.outside else None
-    parts = [posts.assign(corpus=name, language=name) for name, posts in corpora.items()]
+    # In order of their ids, so that it makes no difference how a corpus was split before.
+    parts = [p.sort_values("id").assign(corpus=name, language=name) for name, p in corpora.items()]
     if outside:
         parts.append(outside.train.assign(language=language))
     if settings.contrasts and POLARIZATION in labels:
