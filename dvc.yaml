@@ -3,24 +3,9 @@
 # the files that it reads and its own parameters. tests/test_graph.py holds this file to the code.
 
 vars:
-  # Each subtask, and the parameter that sets its number of counterfactuals.
-  - subtasks: {subtask1: cap, subtask2: swaps, subtask3: swaps}
-    synthetic_sets:
-      subtask1: {language: eng, judge: counterfactuals}
-      subtask2: {language: eng, judge: counterfactuals}
-      subtask3: {language: eng, judge: counterfactuals}
-      eng: {language: eng, judge: eng}
-      hau: {language: hau, judge: hau}
-    study:
-      plain-subtask1: {subtask: subtask1, posts: data/split/eng/train.csv}
-      plain-subtask2: {subtask: subtask2, posts: data/split/eng/train.csv}
-      plain-subtask3: {subtask: subtask3, posts: data/split/eng/train.csv}
-      masked-subtask1: {subtask: subtask1, posts: data/training/masked.csv}
-      masked-subtask2: {subtask: subtask2, posts: data/training/masked.csv}
-      masked-subtask3: {subtask: subtask3, posts: data/training/masked.csv}
-      augmented-subtask1: {subtask: subtask1, posts: data/training/augmented-subtask1.csv}
-      augmented-subtask2: {subtask: subtask2, posts: data/training/augmented-subtask2.csv}
-      augmented-subtask3: {subtask: subtask3, posts: data/training/augmented-subtask3.csv}
+  # These merge with params.yaml, so that `-S '~members'` leaves no member, and not a missing key.
+  - members: {}
+    study: {subtasks: {}, methods: {}}
 
 stages:
   check:
@@ -159,150 +144,211 @@ stages:
       metrics:
         - metrics/test/detector-${item}.json: {cache: false}
 
-  # The synthetic posts
+  # The counterfactual study
 
   lexicon:
-    cmd: python src/stage.py corpus.lexicon
-    deps: [fingerprints/corpus.lexicon, data/split/eng/train.csv]
+    cmd: python src/stage.py corpus.lexicon ${study.language}
+    deps: [fingerprints/corpus.lexicon, "data/split/${study.language}/train.csv"]
     params:
       - resolved.json: [lexicon]
     outs: [data/lexicon.csv]
 
+  plain:
+    cmd: python src/stage.py corpus.plain ${study.language}
+    deps: [fingerprints/corpus.plain, "data/split/${study.language}/train.csv"]
+    outs:
+      - data/training/plain-subtask1.csv
+      - data/training/plain-subtask2.csv
+      - data/training/plain-subtask3.csv
+
   mask:
-    cmd: python src/stage.py corpus.mask
-    deps: [fingerprints/corpus.mask, data/split/eng/train.csv, data/lexicon.csv]
+    cmd: python src/stage.py corpus.mask ${study.language}
+    deps: [fingerprints/corpus.mask, "data/split/${study.language}/train.csv", data/lexicon.csv]
     params:
       - resolved.json: [mask]
-    outs: [data/training/masked.csv]
+    outs:
+      - data/training/masked-subtask1.csv
+      - data/training/masked-subtask2.csv
+      - data/training/masked-subtask3.csv
 
   counterfactuals:
-    foreach: ${subtasks}
+    foreach: ${study.subtasks}
     do:
-      cmd: python src/stage.py synthetic.counterfactuals ${key}
+      cmd: python src/stage.py synthetic.counterfactuals ${key} ${study.language}
       deps:
         - fingerprints/synthetic.counterfactuals
         - data/needs.checked
-        - data/split/eng/train.csv
+        - data/split/${study.language}/train.csv
         - data/lexicon.csv
         - data/sources/counterfactuals
       params:
-        - resolved.json: ["augment.${item}", augment.source, augment.sampling, generator, llm]
+        - resolved.json:
+            - augment.${item}
+            - augment.prompts.${item}
+            - augment.source
+            - augment.sampling
+            - generator
+            - language_names
+            - llm
       outs:
         - data/synthetic/${key}/generated.csv
         - data/synthetic/${key}/generator-replies.json
 
+  judge:
+    foreach: ${study.subtasks}
+    do:
+      cmd: python src/stage.py synthetic.judge ${key} ${study.language} counterfactuals
+      deps:
+        - fingerprints/synthetic.judge
+        - data/split/${study.language}/train.csv
+        - data/synthetic/${key}/generated.csv
+      params:
+        - resolved.json: [language_names, llm, judge.audit, judge.counterfactuals]
+      outs:
+        - data/synthetic/${key}/judged.csv
+        - data/synthetic/${key}/judge.json
+        - data/synthetic/${key}/judge-replies.json
+
+  select: &select
+    matrix:
+      set: ${study.subtasks}
+    cmd: python src/stage.py synthetic.select ${key}
+    deps:
+      - fingerprints/synthetic.select
+      - data/synthetic/${key}/judged.csv
+      - data/synthetic/${key}/judge.json
+      - data/synthetic/${key}/generator-replies.json
+      - data/synthetic/${key}/judge-replies.json
+    params:
+      - resolved.json: [judge.threshold]
+    outs:
+      - data/synthetic/${key}/kept.csv
+      - metrics/synthetic/${key}.json: {cache: false}
+
+  augment:
+    foreach: ${study.subtasks}
+    do:
+      cmd: python src/stage.py synthetic.mix augmented-${key} ${study.language} ${key} 1
+      deps:
+        - fingerprints/synthetic.mix
+        - data/split/${study.language}/train.csv
+        - data/synthetic/${key}/kept.csv
+      outs:
+        - data/training/augmented-${key}.csv
+
+  study: &study
+    matrix: &papers_methods
+      method: [plain, masked, augmented]
+      subtask: ${study.subtasks}
+    cmd: >-
+      python src/stage.py training.train study ${key} study ${study.language} ${item.subtask}
+      data/training/${key}.csv
+    deps:
+      - fingerprints/training.train
+      - data/needs.checked
+      - data/training/${key}.csv
+      - data/split/${study.language}/validation.csv
+    params:
+      - resolved.json: [training.seed, training.study]
+    outs:
+      - models/study/${key}
+
+  predict_study: &predict_study
+    matrix: *papers_methods
+    cmd: python src/stage.py training.predict study ${key} ${study.language}
+    deps:
+      - fingerprints/training.predict
+      - data/split/${study.language}
+      - data/outside/${study.language}/test_texts.csv
+      - models/study/${key}
+    outs:
+      - data/predictions/${study.language}/study/${key}.csv
+
+  evaluate_study: &evaluate_study
+    matrix: *papers_methods
+    cmd: python src/stage.py evaluation.classifier study ${key} ${study.language}
+    deps:
+      - fingerprints/evaluation.classifier
+      - data/gold/${study.language}.csv
+      - data/gold/outside/${study.language}.csv
+      - data/split/${study.language}
+      - data/predictions/${study.language}/study/${key}.csv
+      - models/study/${key}
+    outs:
+      - metrics/models/${key}.json: {cache: false}
+      - metrics/curves/${key}.csv: {cache: false}
+    metrics:
+      - metrics/test/${key}.json: {cache: false}
+
+  # A researcher's own methods. DVC cannot join two lists, so they have stages of their own.
+
+  method:
+    matrix: &own_methods
+      method: ${study.methods}
+      subtask: ${study.subtasks}
+    cmd: python src/stage.py synthetic.method ${item.method} ${item.subtask} ${study.language}
+    deps:
+      - fingerprints/synthetic.method
+      - fingerprints/methods.${item.method}
+      - data/split/${study.language}/train.csv
+      - data/lexicon.csv
+    params:
+      - resolved.json: ["study.methods.${item.method}", generator, language_names, llm]
+    outs:
+      - data/training/${key}.csv
+      - data/synthetic/${key}/generator-replies.json
+
+  train_method: {<<: *study, matrix: *own_methods}
+  predict_method: {<<: *predict_study, matrix: *own_methods}
+  evaluate_method: {<<: *evaluate_study, matrix: *own_methods}
+
+  thresholds:
+    cmd: python src/stage.py evaluation.thresholds
+    deps:
+      - fingerprints/evaluation.thresholds
+      - data/split/${study.language}/validation.csv
+      - data/predictions/${study.language}
+    params:
+      - resolved.json: [study]
+    outs:
+      - metrics/thresholds.json: {cache: false}
+
+  # Augment-Judge-Train
+
   synthesize:
-    foreach: [eng, hau]
+    foreach: ${ajt.languages}
     do:
       cmd: python src/stage.py synthetic.synthesize ${item}
       deps:
         - fingerprints/synthetic.synthesize
         - data/needs.checked
         - data/split/${item}/train.csv
-        - data/sources/${item}
+        - data/sources
       params:
-        - resolved.json: ["synthesize.${item}", generator, llm]
+        - resolved.json: ["synthesize.${item}", generator, language_names, llm]
       outs:
         - data/synthetic/${item}/generated.csv
         - data/synthetic/${item}/generator-replies.json
 
-  judge:
-    foreach: ${synthetic_sets}
+  judge_ajt:
+    foreach: ${ajt.languages}
     do:
-      cmd: python src/stage.py synthetic.judge ${key} ${item.language} ${item.judge}
+      cmd: python src/stage.py synthetic.judge ${item} ${item} ${item}
       deps:
         - fingerprints/synthetic.judge
-        - data/split/${item.language}/train.csv
-        - data/synthetic/${key}/generated.csv
+        - data/split/${item}/train.csv
+        - data/synthetic/${item}/generated.csv
       params:
-        - resolved.json: [llm, judge.audit, "judge.${item.judge}"]
+        - resolved.json: [language_names, llm, judge.audit, "judge.${item}"]
       outs:
-        - data/synthetic/${key}/judged.csv
-        - data/synthetic/${key}/judge.json
-        - data/synthetic/${key}/judge-replies.json
+        - data/synthetic/${item}/judged.csv
+        - data/synthetic/${item}/judge.json
+        - data/synthetic/${item}/judge-replies.json
 
-  select:
-    foreach: ${synthetic_sets}
-    do:
-      cmd: python src/stage.py synthetic.select ${key}
-      deps:
-        - fingerprints/synthetic.select
-        - data/synthetic/${key}/judged.csv
-        - data/synthetic/${key}/judge.json
-        - data/synthetic/${key}/generator-replies.json
-        - data/synthetic/${key}/judge-replies.json
-      params:
-        - resolved.json: [judge.threshold]
-      outs:
-        - data/synthetic/${key}/kept.csv
-        - metrics/synthetic/${key}.json: {cache: false}
-
-  # The counterfactual study
-
-  augment:
-    foreach: ${subtasks}
-    do:
-      cmd: python src/stage.py synthetic.mix augmented-${key} eng ${key} 1
-      deps:
-        - fingerprints/synthetic.mix
-        - data/split/eng/train.csv
-        - data/synthetic/${key}/kept.csv
-      outs:
-        - data/training/augmented-${key}.csv
-
-  study:
-    foreach: ${study}
-    do:
-      cmd: python src/stage.py training.train study ${key} study eng ${item.subtask} ${item.posts}
-      deps:
-        - fingerprints/training.train
-        - data/needs.checked
-        - ${item.posts}
-        - data/split/eng/validation.csv
-      params:
-        - resolved.json: [training.seed, training.study]
-      outs:
-        - models/study/${key}
-
-  predict_study:
-    foreach: ${study}
-    do:
-      cmd: python src/stage.py training.predict study ${key} eng
-      deps:
-        - fingerprints/training.predict
-        - data/split/eng
-        - data/outside/eng/test_texts.csv
-        - models/study/${key}
-      outs:
-        - data/predictions/eng/study/${key}.csv
-
-  evaluate_study:
-    foreach: ${study}
-    do:
-      cmd: python src/stage.py evaluation.classifier study ${key} eng
-      deps:
-        - fingerprints/evaluation.classifier
-        - data/gold/eng.csv
-        - data/gold/outside/eng.csv
-        - data/split/eng
-        - data/predictions/eng/study/${key}.csv
-        - models/study/${key}
-      outs:
-        - metrics/models/${key}.json: {cache: false}
-        - metrics/curves/${key}.csv: {cache: false}
-      metrics:
-        - metrics/test/${key}.json: {cache: false}
-
-  thresholds:
-    cmd: python src/stage.py evaluation.thresholds
-    deps:
-      - fingerprints/evaluation.thresholds
-      - data/split/eng/validation.csv
-      - data/predictions/eng/study
-    outs:
-      - metrics/thresholds.json: {cache: false}
-
-  # Augment-Judge-Train
+  select_ajt:
+    <<: *select
+    matrix:
+      set: ${ajt.languages}
 
   mix:
     foreach: ${members}
@@ -361,7 +407,7 @@ stages:
         - metrics/test/${key}.json: {cache: false}
 
   vote:
-    foreach: [eng, hau]
+    foreach: ${ajt.languages}
     do:
       cmd: python src/stage.py evaluation.vote ${item}
       deps:
@@ -375,7 +421,7 @@ stages:
         - metrics/weights/${item}.json: {cache: false}
 
   evaluate_ensemble:
-    foreach: [eng, hau]
+    foreach: ${ajt.languages}
     do:
       cmd: python src/stage.py evaluation.ensemble ${item}
       deps:
@@ -399,9 +445,8 @@ stages:
       - metrics/detectors
       - metrics/models
       - metrics/test
-      - metrics/weights
     params:
-      - resolved.json: [profile, languages, corpus]
+      - resolved.json: [profile, languages, study, ajt.languages, corpus]
     outs:
       - metrics/details.json: {cache: false}
     metrics:
@@ -418,9 +463,8 @@ stages:
       - metrics/detectors
       - metrics/models
       - metrics/synthetic
-      - metrics/weights
     params:
-      - resolved.json: [profile, languages, corpus, lexicon]
+      - resolved.json: [profile, languages, study, ajt.languages, corpus, lexicon]
     outs:
       - reports/report.html: {cache: false}
       - reports/report.md: {cache: false}
@@ -436,7 +480,8 @@ stages:
       - metrics/detectors
       - metrics/models
       - metrics/scores.json
-      - metrics/weights
+      - models/detector
+      - reports/report.html
       - resolved.json
 
 plots:

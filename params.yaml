@@ -2,7 +2,17 @@
 # given with `dvc exp run -S` wins over the profile. docs/parameters.md explains every key.
 
 profile: small  # small, base, paper or demo
-languages: [eng, hau]
+languages: [eng, hau]  # each gets a detector
+language_names: {}  # for prompts, the language of each corpus of your own, as in {mine: German}
+
+# The papers' systems. docs/experiments.md shows how to vary them.
+study:
+  language: eng
+  # Each subtask, with the key of `augment` that counts its counterfactuals.
+  subtasks: {subtask1: cap, subtask2: swaps, subtask3: swaps}
+  methods: {}  # your own, beside plain, masked and augmented
+ajt:
+  languages: [eng, hau]
 
 corpus:
   source: null
@@ -60,8 +70,12 @@ augment:
   cap: 100  # posts rewritten for subtask 1, six times each
   swaps: 228  # for each of subtasks 2 and 3
   sampling: {temperature: 0.8, top_p: 0.9, max_new_tokens: 128}
+  prompts:  # each is a text, a file in src/prompts, or null for the built-in one
+    cap: {polarized_swap: null, neutral_rewrite: null}
+    swaps: {preserving_swap: null}
 
-# Augment-Judge-Train's synthetic posts
+# Augment-Judge-Train's synthetic posts. Here, in `judge` and in `ensemble`, a language takes the
+# keys that it lacks from `default`.
 synthesize:
   eng:
     source: null
@@ -69,23 +83,33 @@ synthesize:
     mimicry: null
     oversample: null
     sampling: {temperature: 0.75, top_p: 0.95, max_new_tokens: 128}
+    prompts: {hard_negative: null, mimicry: null, oversample: null}
   hau:
     source: null
     hard_negatives: 0
     mimicry: 0
     oversample: balance
     sampling: {temperature: 0.85, top_p: 0.95, max_new_tokens: 128}
+    prompts: {hard_negative: null, mimicry: null, oversample: null}
+  default:
+    source: llm
+    hard_negatives: 200
+    mimicry: 120
+    oversample: 60
+    sampling: {temperature: 0.75, top_p: 0.95, max_new_tokens: 128}
+    prompts: {hard_negative: null, mimicry: null, oversample: null}
 
 judge:
   threshold: 0.70
   audit: {posts: 200, min_auc: 0.7, seed: 42}
-  counterfactuals: {kind: null, model: null, server: null, temperature: null}
-  eng: {kind: null, model: null, server: null, temperature: null}
-  hau: {kind: null, model: null, server: null, temperature: null}
+  counterfactuals: {kind: null, model: null, server: null, temperature: null, prompt: null}
+  eng: {kind: null, model: null, server: null, temperature: null, prompt: null}
+  hau: {kind: null, model: null, server: null, temperature: null, prompt: null}
+  default: {kind: classifier, model: null, server: null, temperature: null, prompt: null}
 
 training:
   seed: 42
-  study:  # the nine models
+  study:  # the nine models, and those of study.methods
     model: null
     epochs: null
     learning_rate: null
@@ -113,6 +137,10 @@ training:
   hau_unaugmented: {model: null, epochs: null, learning_rate: null, batch_size: null,
     accumulation: 1, warmup: 0.06, weight_decay: 0.01, freeze_embeddings: null, max_length: 128,
     eval_batch_size: 32, eval_steps: epoch, keep: best, patience: 3, processes: 1, adapter: null}
+  # For members in any other language.
+  multilingual: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: 1,
+    warmup: 0.06, weight_decay: 0.01, freeze_embeddings: null, max_length: 128, eval_batch_size: 32,
+    eval_steps: epoch, keep: best, patience: 3, processes: 1, adapter: null}
   lora: {model: null, epochs: null, learning_rate: null, batch_size: null, accumulation: null,
     warmup: null, weight_decay: 0.0, freeze_embeddings: true, max_length: 256, eval_batch_size: 32,
     eval_steps: null, keep: best, patience: 4, processes: 1,
@@ -147,6 +175,8 @@ ensemble:
       hau_df2: 0.2
       hau_df3: 0.3
       hau_original: 0.3
+  default:
+    weights: validation
 
 detector:
   use: {eng: null, hau: null, default: null}  # each language's encoders, which are averaged
@@ -207,6 +237,8 @@ profiles:
         learning_rate: 1.0e-4, batch_size: 32, freeze_embeddings: true}
       hau_unaugmented: {model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2,
         epochs: 3, learning_rate: 1.0e-4, batch_size: 32, freeze_embeddings: true}
+      multilingual: {model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2,
+        epochs: 3, learning_rate: 1.0e-4, batch_size: 32, freeze_embeddings: true}
       lora: {model: HuggingFaceTB/SmolLM2-135M, epochs: 1, learning_rate: 1.0e-3, batch_size: 16,
         accumulation: 1, warmup: 0.06, eval_steps: epoch}
     detector:
@@ -247,6 +279,8 @@ profiles:
         batch_size: 32, freeze_embeddings: true}
       hau_unaugmented: {model: FacebookAI/xlm-roberta-base, epochs: 4, learning_rate: 3.0e-5,
         batch_size: 32, freeze_embeddings: true}
+      multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 4, learning_rate: 3.0e-5,
+        batch_size: 32, freeze_embeddings: true}
       lora: {model: HuggingFaceTB/SmolLM2-360M, epochs: 2, learning_rate: 5.0e-4, batch_size: 16,
         accumulation: 1, warmup: 0.06, eval_steps: 80}
     detector:
@@ -285,6 +319,8 @@ profiles:
         learning_rate: 2.0e-5, batch_size: 16, freeze_embeddings: false}
       hau_unaugmented: {model: Davlan/xlm-roberta-base-finetuned-hausa, epochs: 10,
         learning_rate: 2.0e-5, batch_size: 16, freeze_embeddings: false}
+      multilingual: {model: FacebookAI/xlm-roberta-base, epochs: 10, learning_rate: 2.0e-5,
+        batch_size: 16, freeze_embeddings: false}
       lora: {model: meta-llama/Llama-3.1-8B, epochs: 2, learning_rate: 2.0e-4, batch_size: 4,
         accumulation: 4, warmup: 0.0, eval_steps: 80}
     detector:
@@ -324,6 +360,8 @@ profiles:
       # In larger batches it predicts one class until its patience ends.
       hau_unaugmented: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 6,
         learning_rate: 1.0e-4, batch_size: 4, freeze_embeddings: true}
+      multilingual: {model: sentence-transformers/all-MiniLM-L6-v2, epochs: 6,
+        learning_rate: 2.0e-4, batch_size: 8, freeze_embeddings: true}
       lora: {model: HuggingFaceTB/SmolLM2-135M, epochs: 1, learning_rate: 1.0e-3, batch_size: 16,
         accumulation: 1, warmup: 0.06, eval_steps: epoch}
     detector:

@@ -14,11 +14,10 @@ from polarlens.corpus.split import HELD_OUT
 from polarlens.evaluation.metrics import subtasks_in
 from polarlens.experiments.diagnostics import shortcuts
 from polarlens.experiments.results import (
-    STUDY,
     Result,
     detector_result,
     ensembles_with_members,
-    study_result,
+    study_results,
     whole_systems,
 )
 from polarlens.experiments.standings import f1_on
@@ -56,7 +55,7 @@ def results_of(part: str) -> dict[str, Any]:
     if part == "detectors":
         results = list(map(detector_result, params.read("languages", list[str])))
     else:
-        results = list(map(study_result, STUDY)) if part == "study" else ensembles_with_members()
+        results = study_results() if part == "study" else ensembles_with_members()
     return {
         "scores": [_scores(e, subtask) for e in results for subtask in subtasks_in(e.decisions)],
         "audit": shortcuts(whole_systems(results), params.read("lexicon", Lexicon)).rows,

@@ -9,6 +9,7 @@ import pandas as pd
 from machine import describe_machine
 from polarlens import params, paths
 from polarlens.corpus.labels import POLARIZATION
+from polarlens.corpus.languages import POLAR_NAMES
 from polarlens.corpus.settings import Lexicon, Mask
 from polarlens.corpus.split import HELD_OUT, read_parts
 from polarlens.detector.remedies import apply_remedy
@@ -24,15 +25,17 @@ from polarlens.files import read_table
 def main() -> None:
     settings = params.read("crossvalidation", CrossValidation)
     lexicon, mask = params.read("lexicon", Lexicon), params.read("mask", Mask)
-    posts = read_parts("eng", "train", *HELD_OUT)
-    folds, probes = make_folds(posts, lexicon, settings), probe_sentences("eng")
+    language = params.read("study.language", str)
+    posts = read_parts(language, "train", *HELD_OUT)
+    folds, probes = make_folds(posts, lexicon, settings), probe_sentences(language)
     remedies = {r: partial(apply_remedy, r, lexicon=lexicon, mask=mask) for r in get_args(Remedy)}
     preparations = remedies | {"counterfactuals": _with_counterfactuals}
     verdicts = {n: out_of_fold(folds, how, probes, settings) for n, how in preparations.items()}
     gold = pd.concat(fold.held_out for fold in folds).set_index("id")
     note = (
         f"{settings.folds}-fold cross-validation of {settings.encoder.model} on the "
-        f"{len(gold)} posts of the English train file, with one seed and the lexicon rebuilt in "
+        f"{len(gold)} posts of the {POLAR_NAMES.get(language, language)} train file, "
+        "with one seed and the lexicon rebuilt in "
         "each fold. Every model flags the same share of posts. The gap is between the false-"
         f"positive rates with a term ({(gold['has_term'] & (gold[POLARIZATION] == 0)).sum()} "
         "posts) and without. Changes are against none, with 95% paired bootstrap intervals and "

@@ -1,6 +1,8 @@
 """Read and validate params.yaml, with the active profile filling in what is null."""
 
+import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -10,6 +12,9 @@ from polarlens import paths
 from polarlens.errors import PolarlensError
 
 T = TypeVar("T")
+
+DEFAULT = "default"
+BY_LANGUAGE = ("synthesize", "judge", "ensemble")
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -25,12 +30,21 @@ def read(key: str, schema: type[T]) -> T:
 
 
 def resolved(written: dict[str, Any] | None = None) -> dict[str, Any]:
-    """Return all parameters, with the active profile's values in place of the nulls."""
+    """Return all parameters, with the active profile's values in place of the nulls.
+
+    Each language of Augment-Judge-Train takes from `default` what it does not set itself. Unless
+    `written` is given, a prompt's text stands in place of its file's name.
+    """
     tree = dict(written or as_written())
     profiles = tree.pop("profiles")
     if tree["profile"] not in list(profiles):
         raise invalid([f"profile: must be one of {', '.join(profiles)} (got {tree['profile']!r})"])
-    return dict(_fill(tree, profiles[tree["profile"]]))
+    tree = _fill(tree, profiles[tree["profile"]])
+    for language in validate(_lookup(tree, "ajt.languages") or [], list[str], "ajt.languages"):
+        for section in BY_LANGUAGE:
+            default, own = (_section(tree, f"{section}.{key}") for key in (DEFAULT, language))
+            tree[section] = _section(tree, section) | {language: default | own}
+    return tree if written else dict(_with_prompts(tree))
 
 
 def as_written() -> dict[str, Any]:
@@ -57,6 +71,24 @@ def _fill(given: Any, profile: Any) -> Any:
     if isinstance(given, dict) and isinstance(profile, dict):
         return {key: _fill(given.get(key), profile.get(key)) for key in given | profile}
     return profile if given is None else given
+
+
+def _with_prompts(tree: Any, key: str = "") -> Any:
+    if isinstance(tree, dict):
+        return {name: _with_prompts(value, f"{key}.{name}") for name, value in tree.items()}
+    if not (re.search(r"\.prompts?\b", key) and re.fullmatch(r"\S+", str(tree or ""))):
+        return tree
+    path = paths.own_prompt(tree)
+    if Path(str(tree)).name != tree or not path.is_file():
+        raise invalid([f"{key[1:]}: there is no file {tree} in {paths.own_prompt('')}"])
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeError:
+        raise invalid([f"{key[1:]}: {path} is not UTF-8"]) from None
+
+
+def _section(tree: Any, key: str) -> dict[str, Any]:
+    return validate(_lookup(tree, key) or {}, dict[str, Any], key)
 
 
 def _lookup(tree: Any, key: str) -> Any:

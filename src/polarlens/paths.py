@@ -27,6 +27,7 @@ MLFLOW = Path("mlflow")
 
 # Inputs
 SAMPLE = Path("data/sample")
+own_prompt = _pattern("src/prompts/{file}")
 own_corpus = _pattern("data/corpora/{name}.csv")
 synthetic_source = _pattern("data/sources/{folder}/{file}")
 

@@ -14,6 +14,9 @@ from polarlens.corpus.text import BLIND, WORD, words
 
 # POLAR's English has lost most of its apostrophes.
 _FUNCTION_WORDS = {"dont", "hes", "im", "just", "let", "shes", "theyre"}
+# In English, more than this share of a corpus's words are English stop words.
+_ENGLISH_SHARE = 0.25
+_COMMON_WORDS = 100
 
 
 class Match(NamedTuple):
@@ -43,11 +46,21 @@ def find_terms(text: str, terms: Container[str]) -> Iterator[Match]:
         at += len(span)
 
 
-def has_content(term: str) -> bool:
-    """Return whether an English term is free of stop words: "radical left", but not "is just"."""
+def has_content(term: str, common: Container[str] = ()) -> bool:
+    """Return whether a term has no English stop word and no `common` one, as "is just" has."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow, and seldom needed
 
-    return not any(word in ENGLISH_STOP_WORDS or word in _FUNCTION_WORDS for word in term.split())
+    lists = (ENGLISH_STOP_WORDS, _FUNCTION_WORDS, common)
+    return not any(word in stop_words for word in term.split() for stop_words in lists)
+
+
+def common_words(posts: pd.DataFrame) -> set[str]:
+    """Return the stop words of a corpus that is not English: the commonest words of calm posts."""
+    counts = _count(posts.loc[posts[POLARIZATION] == 0, "text"], 1)
+    in_english = sum(count for word, count in counts.items() if not has_content(word))
+    if in_english > _ENGLISH_SHARE * counts.total():
+        return set()
+    return {word for word, _ in counts.most_common(_COMMON_WORDS)}
 
 
 def build_lexicon(posts: pd.DataFrame, settings: Lexicon) -> pd.DataFrame:

@@ -6,8 +6,6 @@ from pydantic import Field, PositiveInt, model_validator
 
 from polarlens.params import Seed, Settings, Share
 
-PAPERS_LANGUAGES = ["eng", "hau"]
-
 
 class Corpus(Settings):
     source: Literal["polar", "sample"]

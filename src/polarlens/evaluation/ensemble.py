@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Literal
 
 import pandas as pd
-from pydantic import Field, NonNegativeFloat, StringConstraints, field_validator
+from pydantic import NonNegativeFloat, StringConstraints, field_validator
 
 from polarlens.errors import PolarlensError
 from polarlens.evaluation.metrics import DEFAULT_THRESHOLD, macro_f1, require_same_ids, rows_for
@@ -15,12 +15,9 @@ Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]+$")]
 
 
 class Member(Settings):
-    language: Literal["eng", "hau"]
+    language: Name
     recipe: Name
     share: Share
-
-
-Members = Annotated[dict[Name, Member], Field(min_length=1)]
 
 
 class Ensemble(Settings):

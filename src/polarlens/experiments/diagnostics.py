@@ -1,7 +1,7 @@
 """The report's sections on the keyword shortcut, synthetic posts, calibration and errors."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -10,10 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
-from polarlens import paths
+from polarlens import params, paths
 from polarlens.corpus.labels import POLARIZATION, SUBTASKS
-from polarlens.corpus.lexicon import has_content, holds_term, lexicon_terms
-from polarlens.corpus.settings import PAPERS_LANGUAGES, Lexicon
+from polarlens.corpus.lexicon import common_words, has_content, holds_term, lexicon_terms
+from polarlens.corpus.settings import Lexicon
 from polarlens.corpus.text import LINK, MENTION, words
 from polarlens.evaluation.metrics import brier_score, subtasks_in
 from polarlens.evaluation.shortcut import false_positives, flip_rate, probe_verdicts
@@ -21,9 +21,9 @@ from polarlens.evaluation.statistics import estimate_mean
 from polarlens.experiments.charts import gap_chart, reliability_chart
 from polarlens.experiments.page import Section, share
 from polarlens.experiments.results import Result, read_part
+from polarlens.experiments.settings import Study
 from polarlens.files import read_json, read_table
 
-SETS = dict.fromkeys(SUBTASKS, "eng") | {language: language for language in PAPERS_LANGUAGES}
 FOLDS = 5
 
 BINS = 10
@@ -68,8 +68,10 @@ def shortcuts(results: Iterable[Result], lexicon: Lexicon) -> Section:
 
 
 def synthetic_sets() -> Section:
-    rows = []
-    for name, language in SETS.items():
+    study, rows = params.read("study", Study), []
+    sets = [(str(subtask), study.language) for subtask in study.subtasks]
+    sets += [(language, language) for language in params.read("ajt.languages", list[str])]
+    for name, language in sets:
         counts = read_json(paths.synthetic_counts(name))
         judge, kept = counts["judge"], read_table(paths.synthetic(name, "kept"))
         auc = tell_apart(kept, read_part(language, "validation"))
@@ -152,6 +154,7 @@ def mistakes(detectors: Iterable[Result]) -> Section:
     rows = []
     for result in detectors:
         posts = result.parts["validation"]
+        common = common_words(posts)
         decisions, probabilities = result.decisions.loc[posts.index], result.probabilities
         for label in decisions:
             missed, false = posts[label] > decisions[label], posts[label] < decisions[label]
@@ -165,8 +168,8 @@ def mistakes(detectors: Iterable[Result]) -> Section:
                     "Errors from polarization": (
                         (missed | false) & (posts[POLARIZATION] != decisions[POLARIZATION])
                     ).sum(),
-                    "Words in misses": typical_words(posts["text"], missed) or None,
-                    "Words in false alarms": typical_words(posts["text"], false) or None,
+                    "Words in misses": typical_words(posts["text"], missed, common) or None,
+                    "Words in false alarms": typical_words(posts["text"], false, common) or None,
                     "Worst error": distance.idxmax() if len(distance) else None,
                 }
             )
@@ -179,12 +182,12 @@ def mistakes(detectors: Iterable[Result]) -> Section:
     return Section("The detectors' errors", note, rows)
 
 
-def typical_words(texts: pd.Series, chosen: pd.Series) -> str:
+def typical_words(texts: pd.Series, chosen: pd.Series, common: Container[str] = ()) -> str:
     everywhere, inside = _posts_by_word(texts), _posts_by_word(texts[chosen])
     excess = {
         word: (count - chosen.mean() * everywhere[word]) / everywhere[word] ** 0.5
         for word, count in sorted(inside.items())
-        if count >= MIN_POSTS_WITH_WORD
+        if count >= MIN_POSTS_WITH_WORD and has_content(word, common)
     }
     ranked = sorted((word for word in excess if excess[word] > 0), key=lambda word: -excess[word])
     return ", ".join(ranked[:WORDS_SHOWN])
@@ -192,5 +195,4 @@ def typical_words(texts: pd.Series, chosen: pd.Series) -> str:
 
 def _posts_by_word(texts: pd.Series) -> Counter[str]:
     stand_ins = set(words(f"{LINK} {MENTION}"))
-    found = (word for text in texts for word in set(words(text)) - stand_ins)
-    return Counter(filter(has_content, found))
+    return Counter(word for text in texts for word in set(words(text)) - stand_ins)

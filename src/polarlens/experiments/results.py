@@ -8,19 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from polarlens import paths
-from polarlens.corpus.labels import POLARIZATION, SUBTASKS
-from polarlens.corpus.settings import PAPERS_LANGUAGES
+from polarlens import params, paths
+from polarlens.corpus.labels import POLARIZATION
 from polarlens.corpus.split import HELD_OUT, read_parts
 from polarlens.evaluation.metrics import DEFAULT_THRESHOLD, rows_for
 from polarlens.evaluation.outside import Scores, outside_scores
 from polarlens.evaluation.thresholds import best_threshold, decide
+from polarlens.experiments.settings import OTHER_SYSTEMS, Study
 from polarlens.files import read_json, read_table
 from polarlens.synthetic.settings import RELEASE
 
 SAMPLE_WARNING = "These scores mean nothing: they come from a tiny, model-written sample."
-# The nine English models of the counterfactual study, and the training data of each.
-STUDY = {f"{data}-{task}": data for data in ("plain", "masked", "augmented") for task in SUBTASKS}
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class Result:
     """One model's results. Each file is read only when it is needed."""
 
     name: str
-    system: str  # plain, masked, augmented, ajt, detector, or member (one model of ajt)
+    system: str  # a method of the study, such as plain; ajt; detector; or member (one model of ajt)
     language: str
     predictions: Path
 
@@ -54,7 +52,7 @@ class Result:
     def parts(self) -> dict[str, pd.DataFrame]:
         """The labelled posts that it did not train on, or scored out of fold, by part and id."""
         parts = {part: read_part(self.language, part) for part in HELD_OUT}
-        if self.name not in STUDY:
+        if self.system in OTHER_SYSTEMS:
             parts["validation"] = pd.concat([parts["validation"], parts.pop("internal_test")])
         gold = read_table(paths.gold(self.language)).set_index("id")
         official = gold.join(read_part(self.language, "official_texts"))
@@ -89,8 +87,9 @@ class Result:
         return [read_json(paths.model_record(name)) for name in names]
 
 
-def study_result(name: str) -> Result:
-    return Result(name, STUDY[name], "eng", paths.model_predictions("eng", "study", name))
+def study_result(name: str, language: str) -> Result:
+    method = name.partition("-")[0]
+    return Result(name, method, language, paths.model_predictions(language, "study", name))
 
 
 def member_result(name: str, language: str) -> Result:
@@ -106,20 +105,21 @@ def detector_result(language: str) -> Result:
     return Result(f"detector-{language}", "detector", language, predictions)
 
 
+def study_results() -> list[Result]:
+    study = params.read("study", Study)
+    return [study_result(name, study.language) for name in study.models]
+
+
 def ensembles_with_members() -> list[Result]:
     results = []
-    for language in PAPERS_LANGUAGES:
+    for language in params.read("ajt.languages", list[str]):
         results += [member_result(name, language) for name in _members(language)]
         results.append(ensemble_result(language))
     return results
 
 
 def read_results(languages: list[str]) -> dict[str, Result]:
-    results = [
-        *map(study_result, STUDY),
-        *ensembles_with_members(),
-        *map(detector_result, languages),
-    ]
+    results = [*study_results(), *ensembles_with_members(), *map(detector_result, languages)]
     return {result.name: result for result in results}
 
 

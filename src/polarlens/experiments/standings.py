@@ -9,13 +9,13 @@ import pandas as pd
 from polarlens.corpus.catalogue import CATALOGUE
 from polarlens.corpus.labels import SUBTASKS
 from polarlens.corpus.outside import SAMPLE_POSTS
-from polarlens.corpus.settings import PAPERS_LANGUAGES
 from polarlens.evaluation.metrics import subtasks_in
 from polarlens.evaluation.outside import described
 from polarlens.evaluation.statistics import Estimate, estimate_f1, holm, verdict
 from polarlens.experiments.charts import interval_chart
 from polarlens.experiments.page import Section
 from polarlens.experiments.results import Result
+from polarlens.experiments.settings import OTHER_SYSTEMS
 
 # On the official test set: Johnson (2026), Tables 5 to 7, and Phan Duc (2026), Section 5.1.
 IN_THE_PAPERS = {
@@ -121,15 +121,19 @@ def tested(differences: list[Estimate], style: str = "+.3f") -> list[dict[str, o
 
 def _pairs(results: Mapping[str, Result]) -> Iterator[Pair]:
     for subtask in SUBTASKS:
-        for name in (f"masked-{subtask}", f"augmented-{subtask}", "detector-eng"):
-            yield subtask, name, f"plain-{subtask}", ""
-    for language in PAPERS_LANGUAGES:
+        if plain := results.get(f"plain-{subtask}"):
+            methods = [n for n, e in results.items() if e.system not in ("plain", *OTHER_SYSTEMS)]
+            names = [name for name in methods if name.endswith(subtask)]
+            for name in (*names, f"detector-{plain.language}"):
+                yield subtask, name, plain.name, ""
+    plain = results.get("plain-subtask1")
+    for language in (result.language for result in results.values() if result.system == "ajt"):
         ensemble = f"ajt-{language}"
         members = [n for n, e in results.items() if (e.system, e.language) == ("member", language)]
         best = max(members, key=lambda name: f1_on("validation", results[name], "subtask1").value)
         yield "subtask1", ensemble, best, "its best member"
         if unaugmented := [name for name in members if results[name].origins == {"real"}]:
             yield "subtask1", ensemble, unaugmented[0], "its unaugmented member"
-        elif language == "eng":  # the paper's English ensemble (Table 4) has no such member
-            yield "subtask1", ensemble, "plain-subtask1", "an unaugmented model"
+        elif plain and plain.language == language:
+            yield "subtask1", ensemble, plain.name, "an unaugmented model"
         yield "subtask1", f"detector-{language}", ensemble, ""

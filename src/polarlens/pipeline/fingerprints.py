@@ -20,6 +20,8 @@ from functools import cache
 from pathlib import Path
 
 STAGES = "polarlens.pipeline.stages"
+# A stage imports these by a parameter, so each has a fingerprint of its own, `methods.NAME`.
+METHODS = "polarlens.synthetic.methods"
 _OTHER_STATEMENTS = ""
 
 Unit = tuple[Path, str]  # a module's file, and a name that it defines
@@ -39,8 +41,9 @@ class Source:
         self._module, self._describe = cache(_parse), cache(self._description)
 
     def stages(self) -> list[str]:
-        """List the stages, such as `corpus.split`."""
-        return [
+        """List the stages, such as `corpus.split`, and the augmentation methods."""
+        methods = sorted(self._folder.joinpath(*METHODS.split(".")).glob("[!_]*.py"))
+        return [f"methods.{path.stem}" for path in methods] + [
             f"{path.stem}.{name}"
             for path in sorted(self._folder.joinpath(*STAGES.split(".")).glob("*.py"))
             for name, (statement, *_) in self._module(path).units.items()
@@ -49,7 +52,8 @@ class Source:
 
     def reached(self, stage: str) -> list[Unit]:
         """List a stage's function and every unit that it can reach."""
-        units = self._find(f"{STAGES}.{stage}")
+        module, _, name = stage.partition(".")
+        units = self._find(f"{METHODS}.{name}" if module == "methods" else f"{STAGES}.{stage}")
         for unit in units:
             units += [use for use in self._describe(unit)[1] if use not in units]
         return units

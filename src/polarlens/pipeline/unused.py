@@ -7,7 +7,7 @@ from typing import Any
 from polarlens import params, paths
 from polarlens.params import flatten, is_within
 from polarlens.pipeline.schema import Parameters
-from polarlens.synthetic.settings import LLM, Judge
+from polarlens.synthetic.settings import LLM
 
 Unused = tuple[str, str]  # a key or a section, and the reason
 
@@ -18,7 +18,8 @@ def unused_changes(parameters: Parameters, written: dict[str, Any]) -> Iterator[
     if shown.returncode:
         return
     given, committed = flatten(written), flatten(params.parse(shown.stdout))
-    unused = [*_of_generation(parameters), *_of_judging(parameters), *_of_training(parameters)]
+    rules = (_of_systems, _of_generation, _of_judging, _of_training)
+    unused = [note for rule in rules for note in rule(parameters)]
     for key in (key for key in given if given[key] not in (None, committed.get(key))):
         plain = key.removeprefix(f"profiles.{parameters.profile}.")
         if plain != key and given[plain] is not None:
@@ -26,23 +27,31 @@ def unused_changes(parameters: Parameters, written: dict[str, Any]) -> Iterator[
         yield from (f"{key}: {reason}" for section, reason in unused if is_within(plain, section))
 
 
+def _of_systems(parameters: Parameters) -> Iterator[Unused]:
+    if not parameters.study.subtasks:
+        for key in ("study.methods", "augment", "judge.counterfactuals", "training.study"):
+            yield key, "the study has no subtask"
+    for language in parameters.synthesize.keys() - {*parameters.ajt.languages, params.DEFAULT}:
+        for section in params.BY_LANGUAGE:
+            yield f"{section}.{language}", f"{language} is not in ajt.languages"
+
+
 def _of_generation(parameters: Parameters) -> Iterator[Unused]:
-    if not parameters.generates:
+    if not (parameters.generates or parameters.study.methods):
         yield "generator", "no source is llm"
-    if parameters.augment.source != LLM:
-        yield "augment.sampling", f"the source is {parameters.augment.source}"
-    for language, synthesis in parameters.synthesize:
-        if synthesis.source != LLM:
-            for key in ("hard_negatives", "mimicry", "oversample", "sampling"):
-                yield f"synthesize.{language}.{key}", f"the source is {synthesis.source}"
+    for section, source in parameters.sources.items():
+        if source != LLM:
+            for key in ("hard_negatives", "mimicry", "oversample", "sampling", "prompts"):
+                yield f"{section}.{key}", f"the source is {source}"
 
 
 def _of_judging(parameters: Parameters) -> Iterator[Unused]:
-    judges = {name: judge for name, judge in parameters.judge if isinstance(judge, Judge)}
-    for name, judge in judges.items():
-        keys = ["temperature"] if judge.asks_an_llm else ["temperature", "model", "server"]
+    judges = parameters.judges
+    for section, judge in judges.items():
+        keys = [] if judge.asks_an_llm else ["model", "server", "prompt"]
         if judge.kind != "rubric":
-            yield from ((f"judge.{name}.{key}", f"the kind is {judge.kind}") for key in keys)
+            for key in ("temperature", *keys):
+                yield f"{section}.{key}", f"the kind is {judge.kind}"
     kinds = {judge.kind for judge in judges.values()}
     if kinds == {"none"}:
         yield from ((f"judge.{key}", "no set is judged") for key in ("threshold", "audit"))

@@ -1,16 +1,18 @@
 """Plan rewrites that decouple lexicon terms from the polarized label, and build their control."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from polarlens.corpus.labels import POLARIZATION
-from polarlens.corpus.lexicon import contains, has_content
+from polarlens.corpus.lexicon import common_words, contains, has_content
 from polarlens.seeds import derive_seed, shuffled
 from polarlens.synthetic.drafts import Draft, imbalance
-from polarlens.synthetic.llm.request import Sampling, Writing, render
+from polarlens.synthetic.llm.request import Sampling, Writing
+from polarlens.synthetic.prompts import IN_ENGLISH, Prompts
 from polarlens.synthetic.screening import Rule
 from polarlens.synthetic.settings import OVERSAMPLE
 
@@ -24,6 +26,7 @@ class Counterfactuals:
     pmi: dict[str, float]
     sampling: Sampling
     seed: int
+    prompts: Prompts = IN_ENGLISH
 
     def rewrites(self, cap: int) -> list[Draft]:
         """Plan rewrites of `cap` posts: polarized ones without the term, neutral ones with it."""
@@ -52,16 +55,20 @@ class Counterfactuals:
         ]
         if len(sources) < count:
             print(f"Only {len(sources)} of the {count} posts asked for hold a lexicon term.")
-        return sorted(sources, key=lambda source: not has_content(source[1]))[:count]
+        return sorted(sources, key=lambda source: not has_content(source[1], self._common))[:count]
+
+    @cached_property
+    def _common(self) -> set[str]:
+        return common_words(self.train)
 
     def _salience(self, term: str) -> tuple[bool, int, float]:
-        return has_content(term), len(term.split()), self.pmi[term]
+        return has_content(term, self._common), len(term.split()), self.pmi[term]
 
     def _draft(
         self, kind: str, post: dict[Any, Any], rule: Rule, labels: dict[str, int], version: int = 0
     ) -> Draft:
         id_ = f"{kind}-{version}-{post['id']}"
-        messages = render(PROMPTS / f"{kind}.txt", post=post["text"], term=rule.term)
+        messages = self.prompts.render(PROMPTS / f"{kind}.txt", post=post["text"], term=rule.term)
         request = Writing(messages, self.sampling, derive_seed(self.seed, id_))
         return Draft(id_, kind, labels, request, rule)
 

@@ -19,7 +19,8 @@ from polarlens.corpus.labels import POLARIZATION
 from polarlens.errors import PolarlensError
 from polarlens.seeds import derive_seed, shuffled
 from polarlens.synthetic.llm.client import Llm
-from polarlens.synthetic.llm.request import Message, Question, Rating, Reply, Sampling, render
+from polarlens.synthetic.llm.request import Message, Question, Rating, Reply, Sampling
+from polarlens.synthetic.prompts import IN_ENGLISH, Prompts
 from polarlens.synthetic.settings import Audit, Judge
 
 Scores = NDArray[np.float64]
@@ -38,14 +39,14 @@ class Judgement(NamedTuple):
 
 
 def judge_posts(
-    posts: pd.DataFrame, real: pd.DataFrame, judge: Judge, audit: Audit, llm: Llm
+    posts: pd.DataFrame, real: pd.DataFrame, judge: Judge, audit: Audit, llm: Llm, prompts: Prompts
 ) -> Judgement:
     """Measure the judge on the `real` posts, then have it score the synthetic `posts`."""
     if judge.kind == "classifier":
         return judge_by_classifier(posts, real, audit)
     if judge.kind == "yes_no":
-        return judge_by_yes_no(posts, real, audit, llm)
-    return judge_by_rubric(posts, real, audit, llm, judge.temperature or 0.0)
+        return judge_by_yes_no(posts, real, audit, llm, prompts)
+    return judge_by_rubric(posts, real, audit, llm, judge.temperature or 0.0, prompts)
 
 
 def balanced_sample(real: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
@@ -94,12 +95,14 @@ def judge_by_classifier(posts: pd.DataFrame, real: pd.DataFrame, audit: Audit) -
     return Judgement(label_probability(posts, log_odds, real, out_of_fold), auc, len(real))
 
 
-def judge_by_yes_no(posts: pd.DataFrame, real: pd.DataFrame, audit: Audit, llm: Llm) -> Judgement:
+def judge_by_yes_no(
+    posts: pd.DataFrame, real: pd.DataFrame, audit: Audit, llm: Llm, prompts: Prompts = IN_ENGLISH
+) -> Judgement:
     """Score by the log-odds of Yes against No, which suits LLMs too small to follow a rubric."""
     examples, sample = audit_posts(real, audit)
 
     def log_odds(texts: pd.Series) -> Scores:
-        replies = llm.ask(questions(texts, examples))
+        replies = llm.ask(questions(texts, examples, prompts))
         llm.refuse_unanswered([reply.fault for reply in replies])
         return np.array([reply.log_odds for reply in replies], dtype=float)
 
@@ -117,23 +120,25 @@ def audit_posts(real: pd.DataFrame, audit: Audit) -> tuple[pd.DataFrame, pd.Data
     return examples, balanced_sample(real.drop(examples.index), audit.posts, audit.seed)
 
 
-def questions(texts: pd.Series, examples: pd.DataFrame) -> list[Question]:
-    shown, prompts = _example_turns(examples), (render(YES_NO_PROMPT, post=text) for text in texts)
-    return [Question((system, *shown, question)) for system, question in prompts]
-
-
-def _example_turns(examples: pd.DataFrame) -> list[Message]:
-    turns = []
+def questions(
+    texts: pd.Series, examples: pd.DataFrame, prompts: Prompts = IN_ENGLISH
+) -> list[Question]:
+    """Return a question for each text, with the examples answered before the prompt's last turn."""
+    shown = []
     for text, label in zip(examples["text"], examples[POLARIZATION], strict=True):
-        turns += [
-            render(YES_NO_PROMPT, post=text)[-1],
-            Message("assistant", "Yes" if label else "No"),
-        ]
-    return turns
+        question = prompts.render(YES_NO_PROMPT, post=text)[-1]
+        shown += [question, Message("assistant", "Yes" if label else "No")]
+    turns = (prompts.render(YES_NO_PROMPT, post=text) for text in texts)
+    return [Question((*opening, *shown, question)) for *opening, question in turns]
 
 
 def judge_by_rubric(
-    posts: pd.DataFrame, real: pd.DataFrame, audit: Audit, llm: Llm, temperature: float
+    posts: pd.DataFrame,
+    real: pd.DataFrame,
+    audit: Audit,
+    llm: Llm,
+    temperature: float,
+    prompts: Prompts = IN_ENGLISH,
 ) -> Judgement:
     """Score as the paper does: a capable LLM rates relevance, label correctness and style."""
     sampling = Sampling(temperature=temperature, top_p=1.0, max_new_tokens=32)
@@ -141,7 +146,9 @@ def judge_by_rubric(
     def score(texts: pd.Series, labels: Iterable[int]) -> Scores:
         requests = [
             Rating(
-                render(RUBRIC_PROMPT, post=text, label="polarized" if label else "not polarized"),
+                prompts.render(
+                    RUBRIC_PROMPT, post=text, label="polarized" if label else "not polarized"
+                ),
                 sampling,
                 derive_seed(audit.seed, text),
             )

@@ -2,14 +2,22 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from polarlens.params import Seed, Settings
 from polarlens.synthetic.llm.request import Sampling
 from polarlens.synthetic.llm.settings import Role
+from polarlens.synthetic.prompts import check_prompt
 
 LLM = "llm"
-RELEASE = "ajt-release"
+RELEASE, RELEASE_LANGUAGE = "ajt-release", "hau"
 OVERSAMPLE = "oversample"
 
 # Any other source names a file in the set's folder under data/sources, which DVC watches.
@@ -21,12 +29,52 @@ class Generator(Role):
     seed: Seed
 
 
+class OwnPrompts(Settings):
+    """Texts that replace built-in prompts, each under that prompt's name."""
+
+    @field_validator("*")
+    @classmethod
+    def _has_known_fields(cls, text: str | None, info: ValidationInfo) -> str | None:
+        if text is not None:
+            check_prompt(str(info.field_name), text)
+        return text
+
+
+class RewritePrompts(OwnPrompts):
+    polarized_swap: str | None = None
+    neutral_rewrite: str | None = None
+
+
+class SwapPrompts(OwnPrompts):
+    preserving_swap: str | None = None
+
+
+class SynthesisPrompts(OwnPrompts):
+    hard_negative: str | None = None
+    mimicry: str | None = None
+    oversample: str | None = None
+
+
+class CounterfactualPrompts(Settings):
+    cap: RewritePrompts
+    swaps: SwapPrompts
+
+
+class Augment(Settings):
+    source: CounterfactualSource
+    cap: PositiveInt
+    swaps: PositiveInt
+    sampling: Sampling
+    prompts: CounterfactualPrompts
+
+
 class Synthesis(Settings):
     source: Annotated[str, Field(pattern=rf"^({LLM}|{RELEASE}|{_FILE_NAME})$")]
     hard_negatives: NonNegativeInt
     mimicry: NonNegativeInt
     oversample: NonNegativeInt | Literal["balance"]
     sampling: Sampling
+    prompts: SynthesisPrompts = SynthesisPrompts()
 
     @model_validator(mode="after")
     def _asks_for_posts(self) -> Self:
@@ -38,10 +86,18 @@ class Synthesis(Settings):
 class Judge(Role):
     kind: Literal["rubric", "yes_no", "classifier", "none"]
     temperature: Annotated[float, Field(ge=0, le=2)] | None
+    prompt: str | None = None
 
     @property
     def asks_an_llm(self) -> bool:
         return self.kind in ("rubric", "yes_no")
+
+    @field_validator("prompt")
+    @classmethod
+    def _has_known_fields(cls, text: str | None, info: ValidationInfo) -> str | None:
+        if text is not None:
+            check_prompt("yes_no" if info.data.get("kind") == "yes_no" else "rubric", text)
+        return text
 
     @model_validator(mode="after")
     def _has_what_its_kind_needs(self) -> Self:

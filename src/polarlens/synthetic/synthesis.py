@@ -12,7 +12,8 @@ from ruamel.yaml import YAML
 from polarlens.corpus.labels import POLARIZATION, TYPES
 from polarlens.seeds import derive_seed, shuffled
 from polarlens.synthetic.drafts import Draft, imbalance
-from polarlens.synthetic.llm.request import Writing, render
+from polarlens.synthetic.llm.request import Writing
+from polarlens.synthetic.prompts import IN_ENGLISH, Prompts
 from polarlens.synthetic.settings import Synthesis
 
 TAXONOMY: dict[str, Any] = YAML(typ="safe").load(Path(__file__).with_name("taxonomy.yaml"))
@@ -32,6 +33,7 @@ class Synthesizer:
     language: str
     settings: Synthesis
     seed: int
+    prompts: Prompts = IN_ENGLISH
 
     def plan(self) -> list[Draft]:
         return [*self.hard_negatives(), *self.mimicry(), *self.oversampling()]
@@ -62,12 +64,12 @@ class Synthesizer:
         if self.settings.oversample != "balance":
             count = min(count, self.settings.oversample)
         posts = self.train[self.train[POLARIZATION] == minority]
-        combinations = shuffled(posts, self.seed)[TYPES]
+        combinations = shuffled(posts, self.seed).filter(TYPES)  # a corpus may have none
         drafts = []
         for number in range(count):
             sample = number // POSTS_PER_LABEL_SAMPLE
             types = combinations.iloc[sample % len(combinations)]
-            alike = posts[(posts[TYPES] == types).all(axis="columns")]
+            alike = posts[(posts[types.index] == types).all(axis="columns")]
             fields = {
                 "examples": self._examples(alike, LABEL_EXAMPLES, sample),
                 "required": _targets(types == 1) or ("some group" if minority else "nobody"),
@@ -86,8 +88,7 @@ class Synthesizer:
 
     def _draft(self, kind: str, number: int, label: int, **fields: str) -> Draft:
         id_ = f"{kind}-{self.language}-{number}"
-        language = TAXONOMY["languages"][self.language]
-        messages = render(PROMPTS / f"{kind}.txt", language=language, **fields)
+        messages = self.prompts.render(PROMPTS / f"{kind}.txt", **fields)
         request = Writing(messages, self.settings.sampling, derive_seed(self.seed, id_))
         return Draft(id_, kind, {POLARIZATION: label}, request)
 

@@ -7,6 +7,7 @@ import pandas as pd
 from polarlens import params, paths
 from polarlens.corpus.download import PARTS, POLAR, polar_languages
 from polarlens.corpus.labelled import own_corpus
+from polarlens.corpus.labels import SUBTASKS
 from polarlens.corpus.lexicon import build_lexicon, mask_terms
 from polarlens.corpus.outside import outside_posts
 from polarlens.corpus.settings import Corpus, Lexicon, Mask, Split
@@ -51,17 +52,28 @@ def outside(language: str) -> None:
         write_table(posts, paths.outside(language, part))
 
 
-def lexicon() -> None:
-    """Build the English lexicon from the training part."""
-    terms = build_lexicon(read_parts("eng", "train"), params.read("lexicon", Lexicon))
+def lexicon(language: str) -> None:
+    """Build the study's lexicon from the training part."""
+    terms = build_lexicon(read_parts(language, "train"), params.read("lexicon", Lexicon))
     if terms.empty:
         raise PolarlensError("no term qualifies; lower lexicon.threshold or lexicon.min_count")
     write_table(terms, paths.LEXICON)
 
 
-def mask() -> None:
-    """Write the English training part with its lexicon terms masked."""
-    settings, posts = params.read("mask", Mask), read_parts("eng", "train")
+def plain(language: str) -> None:
+    """Write the training part as it is, for the study's plain models."""
+    _write_for_every_subtask(read_parts(language, "train"), "plain")
+
+
+def mask(language: str) -> None:
+    """Write the training part with its lexicon terms masked."""
+    settings, posts = params.read("mask", Mask), read_parts(language, "train")
     terms, random = set(read_table(paths.LEXICON)["term"]), Random(settings.seed)
     posts["text"] = [mask_terms(text, terms, settings.rate, random) for text in posts["text"]]
-    write_table(posts, paths.training_posts("masked"))
+    _write_for_every_subtask(posts, "masked")
+
+
+def _write_for_every_subtask(posts: pd.DataFrame, method: str) -> None:
+    # DVC can find a model's posts only by the model's name.
+    for subtask in SUBTASKS:
+        write_table(posts, paths.training_posts(f"{method}-{subtask}"))

@@ -16,20 +16,20 @@ from polarlens.evaluation.metrics import brier_score, score_subtasks
 from polarlens.evaluation.thresholds import refuse_one_class
 from polarlens.experiments.results import (
     SAMPLE_WARNING,
-    STUDY,
     Result,
     detector_result,
     ensemble_result,
     member_result,
     read_results,
     study_result,
+    study_results,
 )
 from polarlens.files import read_table, write_json, write_table, write_text
 
 
 def thresholds() -> None:
-    """Publish the thresholds that validation gives the nine models."""
-    write_json({name: study_result(name).thresholds for name in STUDY}, paths.THRESHOLDS)
+    """Publish the thresholds that validation gives the study's models."""
+    write_json({result.name: result.thresholds for result in study_results()}, paths.THRESHOLDS)
 
 
 def vote(language: str) -> None:
@@ -52,11 +52,11 @@ def vote(language: str) -> None:
 
 
 def classifier(group: str, name: str, language: str) -> None:
-    """Publish the record, curve and test score of one of the nine models, or of a member."""
+    """Publish the record, curve and test score of one of the study's models, or of a member."""
     folder = paths.model(group, name)
     _copy(folder / paths.TRAINING_RECORD, paths.model_record(name))
     _copy(folder / paths.TRAINING_CURVE, paths.model_curve(name))
-    _write_test_score(study_result(name) if group == "study" else member_result(name, language))
+    _write_test_score((study_result if group == "study" else member_result)(name, language))
 
 
 def ensemble(language: str) -> None:

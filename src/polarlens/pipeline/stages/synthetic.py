@@ -1,5 +1,6 @@
 """The stages that generate, judge and select synthetic posts, and mix them with the real ones."""
 
+from collections.abc import Mapping
 from math import nan
 from typing import Any
 
@@ -7,6 +8,7 @@ from pydantic import PositiveInt
 
 from polarlens import params, paths
 from polarlens.corpus.labels import POLARIZATION, SUBTASKS
+from polarlens.corpus.languages import POLAR_NAMES
 from polarlens.corpus.split import read_parts
 from polarlens.errors import PolarlensError
 from polarlens.files import read_json, read_table, write_json, write_table
@@ -23,6 +25,8 @@ from polarlens.synthetic.llm.cache import read_transcript, usage
 from polarlens.synthetic.llm.client import open_llm
 from polarlens.synthetic.llm.request import Sampling
 from polarlens.synthetic.llm.settings import LlmSettings
+from polarlens.synthetic.method import Tools, apply_method
+from polarlens.synthetic.prompts import Prompts
 from polarlens.synthetic.selection import funnel, mix_posts, select_posts
 from polarlens.synthetic.settings import (
     LLM,
@@ -37,18 +41,21 @@ from polarlens.synthetic.settings import (
 from polarlens.synthetic.synthesis import Synthesizer
 
 
-def counterfactuals(subtask: str) -> None:
-    """Write one subtask's counterfactuals of English training posts."""
+def counterfactuals(subtask: str, language: str) -> None:
+    """Write one subtask's counterfactuals of training posts."""
     source = params.read("augment.source", CounterfactualSource)
-    count = params.read("augment.cap" if subtask == "subtask1" else "augment.swaps", PositiveInt)
+    kind = "cap" if subtask == "subtask1" else "swaps"
+    count = params.read(f"augment.{kind}", PositiveInt)
     rows = 2 * VERSIONS * count if subtask == "subtask1" else count
-    train, generator = read_parts("eng", "train"), params.read("generator", Generator)
+    train, generator = read_parts(language, "train"), params.read("generator", Generator)
     transcript = paths.transcript(subtask, "generator")
     with open_llm(generator, params.read("llm", LlmSettings), transcript) as llm:
         if source == LLM:
-            pmi = read_table(paths.LEXICON).set_index("term")["pmi"].to_dict()
+            own = params.read(f"augment.prompts.{kind}", dict[str, str | None])
             sampling = params.read("augment.sampling", Sampling)
-            planner = Counterfactuals(train, pmi, sampling, generator.seed)
+            planner = Counterfactuals(
+                train, _pmi(), sampling, generator.seed, _prompts(language, own)
+            )
             if subtask == "subtask1":
                 posts = write_posts(planner.rewrites(count), llm, train)
             else:
@@ -67,7 +74,8 @@ def synthesize(language: str) -> None:
     transcript = paths.transcript(language, "generator")
     with open_llm(generator, params.read("llm", LlmSettings), transcript) as llm:
         if settings.source == LLM:
-            drafts = Synthesizer(train, language, settings, generator.seed).plan()
+            prompts = _prompts(language, settings.prompts.model_dump())
+            drafts = Synthesizer(train, language, settings, generator.seed, prompts).plan()
             posts = write_posts(drafts, llm, train)
         elif settings.source == RELEASE:
             posts = as_synthetic(released_posts(), RELEASE, train)
@@ -93,7 +101,10 @@ def judge(synthetic_set: str, language: str, judge_name: str) -> None:
     with open_llm(settings, params.read("llm", LlmSettings), transcript) as llm:
         if settings.kind != "none":
             real, audit = read_parts(language, "train"), params.read("judge.audit", Audit)
-            scores, auc, audited_posts = judge_posts(posts[screened], real, settings, audit, llm)
+            prompts = _prompts(language, {settings.kind: settings.prompt})
+            scores, auc, audited_posts = judge_posts(
+                posts[screened], real, settings, audit, llm, prompts
+            )
             posts.loc[screened, "score"] = scores.round(6)
             record |= {"auc": round(auc, 4), "audited_posts": audited_posts}
             print(f"The judge's AUC on {audited_posts} real posts is {auc:.3f}.")
@@ -121,3 +132,26 @@ def mix(name: str, language: str, synthetic_set: str, share: str) -> None:
     """Write a model's training posts: the real ones and a share of one synthetic set."""
     real, kept = read_parts(language, "train"), read_table(paths.synthetic(synthetic_set, "kept"))
     write_table(mix_posts(real, kept, float(share)), paths.training_posts(name))
+
+
+def method(name: str, subtask: str, language: str) -> None:
+    """Write a model's training posts, as a method in synthetic/methods makes them."""
+    settings, model = params.read(f"study.methods.{name}", dict[str, Any]), f"{name}-{subtask}"
+    generator, transcript = (
+        params.read("generator", Generator),
+        paths.transcript(model, "generator"),
+    )
+    with open_llm(generator, params.read("llm", LlmSettings), transcript) as llm:
+        tools = Tools(SUBTASKS[subtask], _pmi(), llm, _prompts(language, {}))
+        posts = apply_method(name, settings, read_parts(language, "train"), tools)
+    write_table(posts, paths.training_posts(model))
+
+
+def _pmi() -> dict[str, float]:
+    lexicon = read_table(paths.LEXICON)
+    return dict(zip(lexicon["term"], lexicon["pmi"], strict=True))
+
+
+def _prompts(language: str, own: Mapping[str, str | None]) -> Prompts:
+    names = POLAR_NAMES | params.read("language_names", dict[str, str])
+    return Prompts(names.get(language, language), own)

@@ -50,7 +50,7 @@ class Reply:
     cut_off: bool = False
     log_odds: float | None = None
     # Only a server sets the fields below.
-    withheld: Literal["refusal", "blocked", "malformed"] | None = None
+    withheld: Literal["refusal", "blocked", "malformed", "rejected"] | None = None
     model: str | None = None
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -66,11 +66,16 @@ class Reply:
 Request = Writing | Question
 
 
-def render(path: Path, **fields: str) -> tuple[Message, ...]:
-    """Fill a prompt file's `$fields`. Turns are headed `[system]`, `[user]` or `[assistant]`."""
+def render(prompt: Path | str, /, **fields: str) -> tuple[Message, ...]:
+    """Fill the `$fields` of a prompt, given as a file or as text.
+
+    Turns are headed `[system]`, `[user]` or `[assistant]`. Text before any heading is the user's.
+    """
+    text = prompt.read_text(encoding="utf-8") if isinstance(prompt, Path) else prompt
     # Turns are split before fields are filled, so nothing in a post is read as markup.
-    _, *pieces = _HEADING.split(path.read_text(encoding="utf-8"))
+    pieces = ["user", *_HEADING.split(text)]
     return tuple(
         Message(role, Template(body.strip()).substitute(fields))
         for role, body in zip(pieces[::2], pieces[1::2], strict=True)
+        if body.strip()
     )

@@ -1,0 +1,1 @@
+"""Each file here is an augmentation method for `study.methods`; see docs/experiments.md."""
