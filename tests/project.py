@@ -38,9 +38,8 @@ def set_params(folder, changes):
 def tiny_project(folder, encoder):
     """A copy in the demo profile, with one tiny model for every encoder."""
     copy_project(folder, "demo")
-    recipes = [
-        f"training.{name}" for name in ("study", "eng_encoder", "hau_encoder", "hau_unaugmented")
-    ]
+    names = ("study", "eng_encoder", "hau_encoder", "hau_unaugmented", "multilingual")
+    recipes = [f"training.{name}" for name in names]
     recipes += [f"detector.encoders.{name}" for name in ("english", "multilingual")]
     settings = {"model": encoder, "epochs": 6, "learning_rate": 2e-3, "freeze_embeddings": False}
     for recipe in [*recipes, "crossvalidation.encoder"]:
