@@ -506,6 +506,23 @@ plots:
         metrics/curves/plain-subtask3.csv: validation_loss
         metrics/curves/masked-subtask3.csv: validation_loss
         metrics/curves/augmented-subtask3.csv: validation_loss
+  - english_members:
+      title: "English members: validation loss"
+      x: epoch
+      y:
+        metrics/curves/eng_lora_500.csv: validation_loss
+        metrics/curves/eng_lora_850.csv: validation_loss
+        metrics/curves/eng_lora_full.csv: validation_loss
+        metrics/curves/eng_encoder_300.csv: validation_loss
+        metrics/curves/eng_encoder_full.csv: validation_loss
+  - hausa_members:
+      title: "Hausa members: validation loss"
+      x: epoch
+      y:
+        metrics/curves/hau_df1.csv: validation_loss
+        metrics/curves/hau_df2.csv: validation_loss
+        metrics/curves/hau_df3.csv: validation_loss
+        metrics/curves/hau_original.csv: validation_loss
   # DVC overlays only files that are named here. This gives every model a chart of its own.
   - metrics/curves:
       x: epoch

@@ -65,3 +65,6 @@ detector_curve = _pattern("metrics/detectors/{language}-loss.csv")
 synthetic_counts = _pattern("metrics/synthetic/{set}.json")
 ensemble_weights = _pattern("metrics/weights/{language}.json")
 report = _pattern("reports/report.{suffix}")
+
+# The last stages depend on these folders, which stay empty if neither paper's system runs.
+PAPERS_FOLDERS = ["data/synthetic", "metrics/synthetic", "metrics/models", "metrics/curves"]

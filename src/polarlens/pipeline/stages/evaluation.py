@@ -71,6 +71,8 @@ def detector(language: str) -> None:
     )
     _copy(paths.model("encoders", language) / paths.TRAINING_CURVE, paths.detector_curve(language))
     _write_test_score(detector_result(language))
+    for folder in paths.PAPERS_FOLDERS:
+        Path(folder).mkdir(parents=True, exist_ok=True)
 
 
 def everything() -> None:
