@@ -1,17 +1,21 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from polarlens.corpus.labels import TYPES
-from polarlens.corpus.lexicon import build_lexicon, contains
+from polarlens.corpus.lexicon import build_lexicon, common_words, contains
 from polarlens.corpus.settings import Lexicon
 from polarlens.files import read_table
 from polarlens.synthetic.counterfactuals import Counterfactuals
 from polarlens.synthetic.imported import released_posts
+from polarlens.synthetic.judges import questions
 from polarlens.synthetic.llm.request import Sampling
+from polarlens.synthetic.prompts import FIELDS, Prompts, check_prompt
 from polarlens.synthetic.screening import Rule, Screen
 from polarlens.synthetic.settings import Synthesis
 from polarlens.synthetic.synthesis import Synthesizer
+from project import PROJECT
 
 SAMPLING = Sampling(temperature=0.8, top_p=0.9, max_new_tokens=128)
 SWAP, KEEP = Rule("deep state", keep=False), Rule("deep state", keep=True)
@@ -92,6 +96,47 @@ def test_oversampling_stops_at_balance(sample, minority, asked, planned):
     posts = sample[rank < sample["polarization"].map({minority: 10, 1 - minority: 40})]
     drafts = generators(posts, oversample=asked).oversampling()
     assert [draft.labels["polarization"] for draft in drafts] == [minority] * planned
+
+
+def test_oversampling_needs_no_types(sample):
+    posts = sample[["id", "text", "polarization"]]
+    assert len(generators(posts, oversample=2).oversampling()) == 2
+
+
+def all_requests(counterfactuals, sample, prompts):
+    planner = replace(counterfactuals, prompts=prompts)
+    synthesizer = replace(generators(sample, oversample=1), prompts=prompts)
+    drafts = [*planner.rewrites(1), *planner.swaps(TYPES, 1), *synthesizer.plan()]
+    (question,) = questions(sample["text"].head(1), sample.tail(2), prompts)
+    return {draft.origin: draft.request for draft in drafts} | {"yes_no": question}
+
+
+def test_every_request_names_another_language(counterfactuals, sample):
+    requests = all_requests(counterfactuals, sample, Prompts("Welsh"))
+    assert len(requests) == 7
+    assert all("Welsh" in request.messages[0].content for request in requests.values())
+
+
+@pytest.mark.parametrize("name", sorted(FIELDS.keys() - {"rubric"}))
+def test_an_own_prompt_gets_all_its_fields_and_changes_no_other(counterfactuals, sample, name):
+    own = "Mine: " + " ".join(f"${field}" for field in FIELDS[name])
+    before, after = (
+        all_requests(counterfactuals, sample, Prompts(own=texts)) for texts in ({}, {name: own})
+    )
+    assert [kind for kind in before if before[kind] != after[kind]] == [name]
+    assert after[name].messages[-1].content.startswith("Mine: ")
+
+
+def test_a_copy_of_any_built_in_prompt_is_valid():
+    files = list(PROJECT.glob("src/polarlens/synthetic/*_prompts/*.txt"))
+    assert {path.stem for path in files} == set(FIELDS)
+    for path in files:
+        check_prompt(path.stem, path.read_text("utf-8"))
+
+
+def test_another_language_gets_its_stop_words_from_its_calm_posts(sample):
+    hausa = read_table(PROJECT / "data/sample/train/hau.csv")
+    assert {"da", "na", "ya"} <= common_words(hausa) and not common_words(sample)
 
 
 def test_the_released_sets_are_prefixes_of_one_table(mirror):

@@ -85,6 +85,21 @@ def test_an_edit_changes_exactly_the_stages_that_use_it(source, today, file, old
     assert changed(source, today) == stages
 
 
+def test_a_method_and_what_it_imports_count_for_that_method_alone(source, today):
+    (source / "synthetic/helper.py").write_text("RATE = 1")
+    for name in ("one", "other"):
+        (source / f"synthetic/methods/{name}.py").write_text("def augment(posts, _): return posts")
+    edit(source / "synthetic/methods/one.py", "posts, _", "posts, _, rate=helper.RATE")
+    edit(source / "synthetic/methods/one.py", "def", "from polarlens.synthetic import helper\ndef")
+    before = fingerprints(source.parent)
+    assert {name for name in before if before[name] != today.get(name)} == {
+        "methods.one",
+        "methods.other",
+    }
+    edit(source / "synthetic/helper.py", "1", "2")
+    assert changed(source, before) == {"methods.one"}
+
+
 def test_no_training_reaches_inference_reporting_or_tracking():
     source = Source(PROJECT / "src")
     files = {str(path) for stage in TRAINING for path, _ in source.reached(stage)}

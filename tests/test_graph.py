@@ -2,6 +2,7 @@
 
 import ast
 import re
+import shutil
 from collections import defaultdict
 from fnmatch import fnmatch
 from itertools import pairwise
@@ -11,15 +12,21 @@ import pytest
 from dvc.repo import Repo
 
 from polarlens.pipeline.fingerprints import Source
-from project import PROJECT
+from project import PROJECT, set_params
 
 PACKAGE = PROJECT / "src/polarlens"
-FUNCTIONS = Source(PROJECT / "src").stages()
+SOURCE = Source(PROJECT / "src")
+FUNCTIONS = [name for name in SOURCE.stages() if not name.startswith("methods.")]
 
 
 @pytest.fixture(scope="module")
-def graph():
-    with Repo(PROJECT) as repo:
+def graph(tmp_path_factory):
+    """With one method of a researcher's, so that every kind of stage is there."""
+    folder = tmp_path_factory.mktemp("graph")
+    for name in ("dvc.yaml", "params.yaml"):
+        shutil.copy(PROJECT / name, folder)
+    set_params(folder, {"study.methods.mine": {}})
+    with Repo.init(folder, no_scm=True) as repo:
         return repo.index.graph
 
 
@@ -36,11 +43,9 @@ def group(stage):
     return stage.name.partition("@")[0]
 
 
-def key_patterns(node):
-    if isinstance(node, ast.IfExp):
-        return key_patterns(node.body) | key_patterns(node.orelse)
+def key_pattern(node):
     parts = node.values if isinstance(node, ast.JoinedStr) else [node]
-    return {"".join(part.value if isinstance(part, ast.Constant) else "*" for part in parts)}
+    return "".join(part.value if isinstance(part, ast.Constant) else "*" for part in parts)
 
 
 def parameters_of(stage):
@@ -52,24 +57,23 @@ def parameters_of(stage):
 def test_a_stages_one_code_dependency_is_its_fingerprint(stages, name):
     for stage in stages[name]:
         code = [d.def_path for d in stage.deps if d.def_path.startswith(("src", "fingerprints"))]
-        assert code == ["src" if stage.name == "check" else f"fingerprints/{name}"]
+        method = ["fingerprints/methods.mine"] if group(stage) == "method" else []
+        assert code == ["src" if stage.name == "check" else f"fingerprints/{name}", *method]
 
 
 def test_the_run_cache_can_restore_every_stage_that_is_not_cheap(graph):
     in_git = {group(s) for s in graph if any(out.persist or not out.use_cache for out in s.outs)}
-    cheap = {"check", "select", "thresholds", "vote", "report"}
+    cheap = {"check", "select", "select_ajt", "thresholds", "vote", "report"}
     assert {name for name in in_git if not name.startswith("evaluate")} == cheap
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_stage_depends_on_the_parameters_it_reads(stages, name):
-    module, function = name.split(".")
-    body = ast.parse((PACKAGE / f"pipeline/stages/{module}.py").read_bytes()).body
-    read = set()
-    for node in ast.walk(next(node for node in body if getattr(node, "name", "") == function)):
+    read, reached = set(), [SOURCE._module(path).units[unit] for path, unit in SOURCE.reached(name)]
+    for node in (node for unit in reached for statement in unit for node in ast.walk(statement)):
         called = ast.unparse(node.func) if isinstance(node, ast.Call) else None
         if called == "params.read":
-            read |= key_patterns(node.args[0])
+            read.add(key_pattern(node.args[0]))
         elif called == "params.resolved":
             read.add("(all)")
     declared = {key for stage in stages[name] for key in parameters_of(stage)}

@@ -4,6 +4,7 @@ import pytest
 
 from polarlens import params
 from polarlens.errors import PolarlensError
+from polarlens.files import write_text
 from polarlens.params import flatten
 from polarlens.pipeline.stages import setup
 from project import REMOVE, commit, run, set_params
@@ -42,7 +43,24 @@ def test_a_given_value_wins_over_the_profiles(workspace):
         ("lexicon.threshold", float("nan")),
         ("mask.rate", "85%"),
         ("languages", ["eng", "hau", "english"]),
-        ("languages", ["eng"]),
+        ("languages", []),
+        ("study.language", "deu"),
+        ("study.subtasks", {"subtask4": "swaps"}),
+        ("study.subtasks", {"subtask2": "cap"}),
+        ("study.methods", {"masked": {}}),
+        ("study.methods.unwritten", {}),
+        ("ajt.languages", "eng"),
+        ("ajt.languages", ["eng"]),
+        ("ajt.languages", ["eng", "hau", "hau"]),
+        ("judge.treshold", 0.5),
+        ("judge.english", {"kind": "none", "model": None, "temperature": None}),
+        ("judge.eng.prompt", "Is $post $label?"),
+        ("judge.eng.prompt", "Is it polarized?"),
+        ("augment.prompts.cap.neutral_rewrite", "missing.txt"),
+        ("augment.prompts.cap.neutral_rewrite", "../../params.yaml"),
+        ("augment.prompts.swaps.preserving_swap", "Rewrite $post without $trem"),
+        ("synthesize.eng.prompts.mimicry", "Write one for 5 $"),
+        ("synthesize.eng.prompts.mimicry", "[system]\nWrite like $examples"),
         ("detector.remedy", "pray"),
         ("detector.train_with", ["ita"]),
         ("training.lora.adapter.rank", 8),
@@ -61,6 +79,35 @@ def test_a_bad_parameter_is_named(workspace, key, value):
     set_params(workspace, {key: value})
     with pytest.raises(PolarlensError, match=re.escape(key)):
         setup.check()
+
+
+@pytest.mark.parametrize(
+    ("language", "fault"),
+    [
+        ("ita", "study.subtasks.subtask3: ita has no labels for it"),
+        ("mine", "study.subtasks.subtask2: mine has no labels for it"),
+        ("mine", "language_names.mine: prompts must name its language"),
+    ],
+)
+def test_what_a_studys_language_lacks_is_named(workspace, language, fault):
+    write_text("text,polarization\nA post,0\n", "data/corpora/mine.csv")
+    set_params(workspace, {"languages": ["eng", "hau", language], "study.language": language})
+    with pytest.raises(PolarlensError, match=fault):
+        setup.check()
+
+
+def test_a_prompts_file_counts_by_its_text_and_only_under_its_own_key(workspace):
+    before = flatten(params.resolved())
+    write_text("Is $post polarized?", "src/prompts/mine.txt")
+    set_params(workspace, {"judge.eng.prompt": "mine.txt"})
+    assert flatten(params.resolved()) == before | {"judge.eng.prompt": "Is $post polarized?"}
+
+
+def test_a_further_language_takes_the_keys_that_it_lacks_from_the_default(workspace):
+    set_params(workspace, {"ajt.languages": ["deu"], "synthesize.deu": {"mimicry": 7}})
+    resolved = params.resolved()
+    assert resolved["synthesize"]["deu"] == resolved["synthesize"]["default"] | {"mimicry": 7}
+    assert resolved["judge"]["deu"]["kind"] == "classifier"
 
 
 @pytest.mark.parametrize(
@@ -93,6 +140,7 @@ def test_a_key_in_the_parameters_is_refused_and_not_repeated(workspace, server):
             {"lexicon.min_count": 3, "profiles.small.lexicon.min_count": 5},
             ["profiles.small.lexicon.min_count: lexicon.min_count wins over it"],
         ),
+        ({"judge.hau.prompt": "Rate $post"}, ["judge.hau.prompt: the kind is classifier"]),
         ({"profile": "demo", "generator.seed": 1}, ["generator.seed: no source is llm"]),
         ({"profile": "demo", "augment.cap": 200, "lexicon.min_count": 3}, []),
     ],

@@ -11,14 +11,12 @@ from pathlib import Path
 
 import pytest
 import requests
-from mlflow import MlflowClient
 from moto.server import ThreadedMotoServer
 
 import base
 import bench
 import publish
 from benchmark import llm, measure, scoring, training
-from fake_server import serving
 from polarlens import params
 from polarlens.corpus.download import Publication
 from polarlens.corpus.labels import SUBTASKS
@@ -47,7 +45,9 @@ from results_page.benchmark import benchmark_section
 pytestmark = pytest.mark.slow
 
 SCORING = {"evaluate", "report", "track"}
-COSTLY = re.compile(r"(counterfactuals|synthesize|judge|study|member|encoders|student|detector)@")
+COSTLY = re.compile(
+    r"(counterfactuals|synthesize|judge\w*|study|member|encoders|student|detector)@"
+)
 LEFT_OUT = {
     "eng": ["eng_lora_850", "eng_lora_full", "eng_encoder_300"],
     "hau": ["hau_df2", "hau_df3"],
@@ -71,7 +71,6 @@ def first_run(tmp_path_factory, tiny_encoder, tiny_llama):
     for language, names in LEFT_OUT.items():
         for name in names:
             changes |= {f"members.{name}": REMOVE, f"ensemble.{language}.weights.{name}": REMOVE}
-            edit(folder / "dvc.yaml", f"        metrics/curves/{name}.csv: validation_loss\n", "")
     set_params(folder, changes)
     run(folder, *REPRO, "1")
     commit(folder)
@@ -88,11 +87,6 @@ def project(first_run):
 
 def costly(output):
     return set(filter(COSTLY.match, stages_run(output)))
-
-
-def runs_in(store):
-    client = MlflowClient(f"sqlite:///{store}")
-    return client, client.search_runs([client.get_experiment_by_name("polarlens").experiment_id])
 
 
 def test_every_system_is_scored_and_a_second_repro_runs_nothing(project):
@@ -113,7 +107,7 @@ def test_no_model_trains_on_a_held_out_post_and_git_holds_no_synthetic_one(proje
     held_out = [p for p in split.glob("*/*.csv") if p.stem != "train"]
     texts = {text for path in held_out for text in read_table(path)["text"]}
     training = [read_table(path) for path in (project / "data/training").iterdir()]
-    assert len(training) == 8 and all(texts.isdisjoint(posts["text"]) for posts in training)
+    assert len(training) == 9 + 4 and all(texts.isdisjoint(posts["text"]) for posts in training)
     tracked = run(project, "git", "ls-files", "data", "models").split()
     assert all(
         path.startswith(("data/corpora/", "data/sample/", "data/sources/")) for path in tracked
@@ -133,6 +127,7 @@ def test_dvc_plots_overlays_the_curves_that_one_compares(project):
         **{s: {f"{data}-{s}" for data in ("plain", "masked", "augmented")} for s in SUBTASKS},
         "english_members": {"eng_lora_500", "eng_encoder_full"},
         "hausa_members": {"hau_df1", "hau_original"},
+        **{f"metrics/curves/{p.name}": {p.stem} for p in project.glob("metrics/curves/*")},
     }
 
 
@@ -153,7 +148,7 @@ def test_one_target_gives_one_models_fresh_score_and_a_queue_goes_back_for_nothi
     assert queued("back", "-Straining.seed=42") == {"check", target}
 
 
-def test_comments_rerun_nothing_and_inference_reporting_and_tracking_retrain_nothing(project):
+def test_comments_rerun_nothing_and_inference_and_reporting_retrain_nothing(project):
     source = project / "src/polarlens"
     for path in source.rglob("*.py"):
         path.write_text(f"# A comment\n{path.read_text()}".replace('"""Return', '"""Give'))
@@ -161,12 +156,11 @@ def test_comments_rerun_nothing_and_inference_reporting_and_tracking_retrain_not
 
     edit(source / "transformer/inference/graph.py", "_BLOCK = 32", "_BLOCK = 16")
     edit(source / "experiments/charts.py", '"font.size": 9', '"font.size": 8')
-    edit(source / "pipeline/tracking.py", "[:300]", "[:200]")
     output = run(project, "dvc", "repro", "--force", "--single-item", "detect@eng", check=False)
     assert "have changed since `check` ran" in output
     output = run(project, *REPRO, "1")
     scoring = product(["detector", "detect", "evaluate_detector"], ["eng", "hau"])
-    assert stages_run(output) == {"check", *map("@".join, scoring), *SCORING}
+    assert stages_run(output) == {"check", *map("@".join, scoring), "thresholds", *SCORING}
 
 
 @pytest.mark.parametrize(
@@ -222,31 +216,20 @@ def test_a_larger_cap_retrains_one_model_and_going_back_none(project, monkeypatc
     assert not costly(run(project, "dvc", "repro"))
     assert run(project, "git", "status", "--porcelain") == ""
 
-    client, runs = runs_in(project / "mlflow/mlflow.db")
-    runs = {r.info.run_name: r for r in runs if r.data.tags.get("dvc.experiment") == "more"}
-    parent, head = runs.pop("more"), run(project, "git", "rev-parse", "HEAD").strip()
-    assert parent.data.params["augment.cap"] == "4"
-    assert len(runs) == 9 + 4 + 2 + 2
-    for child in runs.values():
-        assert child.data.tags["mlflow.parentRunId"] == parent.info.run_id
-        assert child.data.tags["mlflow.source.git.commit"] == head
-    model = runs["augmented-subtask1"]
-    assert model.data.metrics["test.subtask1.macro.f1"] == after
-    assert model.data.params["recipe.learning_rate"] == "0.002"
-    assert len(client.get_metric_history(model.info.run_id, "validation_loss")) == 6
 
-
-def test_a_new_weight_trains_nothing_and_is_logged_where_the_user_says(
-    project, tmp_path, monkeypatch
-):
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path / 'mine.db'}")
+def test_a_new_weight_trains_nothing(project):
     output = run(project, "dvc", "exp", "run", "-S", "ensemble.eng.weights=validation")
-    assert stages_run(output) == {"check", "vote@eng", "evaluate_ensemble@eng", *SCORING}
+    assert stages_run(output) == {
+        "check",
+        "vote@eng",
+        "evaluate_ensemble@eng",
+        "thresholds",
+        *SCORING,
+    }
     models = read_json(project / "metrics/details.json")["models"]
     weights = read_json(project / "metrics/weights/eng.json")
     f1 = {name: models[name]["scores"]["validation"]["subtask1"]["macro"]["f1"] for name in weights}
     assert weights == pytest.approx({n: f1[n] / sum(f1.values()) for n in f1}, abs=1e-3)
-    assert len(runs_in(tmp_path / "mine.db")[1]) == 18
 
 
 def test_a_value_that_the_profile_had_already_reruns_nothing(project):
@@ -257,7 +240,7 @@ def test_a_value_that_the_profile_had_already_reruns_nothing(project):
 def test_a_new_threshold_calls_no_llm(project):
     before = read_json(project / "metrics/synthetic/eng.json")["kept"]
     best = [read_table(path)["score"].max() for path in project.glob("data/synthetic/*/judged.csv")]
-    targets = ["select", "member@hau_df1", "member@hau_original"]
+    targets = ["select", "select_ajt", "member@hau_df1", "member@hau_original"]
     set_params(project, {"judge.threshold": float(min(best))})
     output = run(project, *REPRO, "1", *targets)
     assert "new requests" not in output
@@ -419,46 +402,22 @@ def test_a_collaborator_pulls_every_result_and_carries_on(project, remote, tmp_p
     theirs, ours = (Detector.load(f / "models/detector/eng") for f in (project, clone))
     assert ours.predict(texts).equals(theirs.predict(texts))
 
-    assert "Logged 18 new runs" in run(clone, "python", "src/stage.py", "reporting.track")
-    parent = next(r for r in runs_in(clone / "mlflow/mlflow.db")[1] if r.info.run_name == "demo")
-    scores = read_json(project / "metrics/scores.json")
-    assert parent.data.metrics["ajt.hau.subtask1"] == scores["ajt"]["hau"]["subtask1"]
-
     set_params(clone, {"augment.cap": 3})
     assert "6 new requests, 12 cached" in run(clone, "dvc", "repro", "counterfactuals@subtask1")
 
 
-def test_experiments_apart_run_their_own_code_and_share_the_cache_and_the_store(project):
-    stage = project / "src/polarlens/pipeline/stages/reporting.py"
+def test_experiments_apart_run_their_own_code_and_share_the_reply_cache(project):
+    stage = project / "src/polarlens/pipeline/stages/corpus.py"
     original = stage.read_text()
-    stage.write_text(original.replace("resolved()", 'resolved() | {"code": "as queued"}'))
-    run(project, "dvc", "exp", "run", "--queue", "--name", "queued")
+    edit(stage, "    write_table(terms,", '    print("as queued")\n    write_table(terms,')
+    run(project, "dvc", "exp", "run", "--queue", "--name", "queued", "lexicon")
     stage.write_text(original)
     run(project, "dvc", "exp", "run", "--run-all")
-    runs = {r.info.run_name: r for r in runs_in(project / "mlflow/mlflow.db")[1]}
-    assert runs["queued"].data.params["code"] == "as queued"
+    assert "as queued" in run(project, "dvc", "queue", "logs", "queued")
 
     experiment = ["dvc", "exp", "run", "-Sgenerator.seed=7", "counterfactuals@subtask1"]
     assert "12 new requests" in run(project, *experiment, "--temp")
     assert "0 new requests, 6 cached" in run(project, *experiment, "-Saugment.cap=1")
-
-
-def test_while_mlflow_is_down_an_experiment_is_kept_and_its_runs_wait(project, monkeypatch):
-    track = ["python", "src/stage.py", "reporting.track"]
-    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-    with serving(lambda *_: None) as (url, _):
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", url.replace("//", "//me:hunter2@"))
-        change = "-Sensemble.hau.weights.hau_df1=0.9"
-        output = run(project, "dvc", "exp", "run", "--temp", "--name", "offline", change)
-        output += run(project, *track, check=False)
-    assert output.count("`make track`") == 2 and "hunter2" not in output
-    assert "offline" in run(project, "dvc", "exp", "list")
-
-    monkeypatch.delenv("MLFLOW_TRACKING_URI")
-    run(project, *track)
-    runs = runs_in(project / "mlflow/mlflow.db")[1]
-    assert len([r for r in runs if r.data.tags.get("dvc.experiment") == "offline"]) == 18
-    assert "Logged 0 new runs" in run(project, *track)
 
 
 def test_a_model_with_one_verdict_for_all_gets_no_score(project, monkeypatch):
