@@ -118,7 +118,7 @@ def test_dvc_plots_overlays_the_curves_that_one_compares(project):
     plots = json.loads(run(project, "dvc", "plots", "show", "--json", "--split"))["data"]
     lines = {
         name.removeprefix("dvc.yaml::"): {
-            Path(point["filename"]).stem
+            Path(point.get("filename", name)).stem
             for point in plot["anchor_definitions"]["<DVC_METRIC_DATA>"]
         }
         for name, (plot,) in plots.items()
