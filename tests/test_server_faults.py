@@ -16,7 +16,7 @@ from fake_server import completion, serving
 from polarlens.errors import PolarlensError
 from polarlens.files import read_table, write_table
 from polarlens.synthetic.drafts import Draft, write_posts
-from polarlens.synthetic.llm.cache import read_transcript, usage
+from polarlens.synthetic.llm.cache import adopt_transcripts, read_transcript, usage
 from polarlens.synthetic.llm.chat import payload
 from polarlens.synthetic.llm.request import Question, Rating
 from project import PROJECT, run, set_params
@@ -38,9 +38,7 @@ def trickle():
         (lambda *_: time.sleep(1), "no reply within 0.3 seconds"),
         (lambda *_: (200, {}, trickle()), "no reply within 0.3 seconds"),
         (lambda *_: (429, {"retry-after": "0.01"}, "slow down"), "answered 429: slow down"),
-        (lambda *_: (500, {}, "out of memory"), "answered 500: out of memory"),
-        (lambda *_: (200, {}, "<html>Sign in</html>"), "with no completion: <html>Sign in"),
-        (lambda *_: (200, {}, '{"error": "busy"}'), "with no completion"),
+        (lambda *_: (503, {}, "loading"), "answered 503: loading"),
     ],
 )
 def test_a_lasting_fault_is_retried_a_bounded_number_of_times(respond, message):
@@ -49,6 +47,51 @@ def test_a_lasting_fault_is_retried_a_bounded_number_of_times(respond, message):
             "m", [writing(seed=n) for n in range(9)], url=url, retries=1, timeout=0.3, concurrency=1
         )
     assert len(requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("answer", "message", "tries"),
+    [
+        ((400, {}, "API key not valid"), "answered 400: API key not valid", 2),
+        ((404, {}, "no such model"), "answered 404: no such model", 1),
+        ((500, {}, "out of memory"), "answered 500: out of memory", 4),
+        ((200, {}, "<html>Sign in</html>"), "with no completion: <html>Sign in", 4),
+    ],
+)
+def test_a_server_that_rejects_a_harmless_prompt_too_fails_at_once(answer, message, tries):
+    asked = [writing(seed=n) for n in range(9)]
+    with serving(lambda *_: answer) as (url, sent), pytest.raises(PolarlensError, match=message):
+        ask("m", asked, url=url, retries=1, concurrency=1)
+    assert len(sent) == tries
+    with serving(lambda *_: completion()) as (url, _):
+        assert not any(reply.fault for reply in ask("m", asked, url=url))
+
+
+def rejecting(answer):
+    return lambda _, body: answer if "hostile" in str(body["messages"]) else completion()
+
+
+@pytest.mark.parametrize("status", [400, 413, 500, 200])
+def test_a_rejected_prompt_is_unanswered_and_a_rerun_asks_again(status, capsys):
+    asked = [writing("hostile"), writing("calm")]
+    with serving(rejecting((status, {}, '{"error": "content_filter"}'))) as (url, _):
+        assert [reply.fault for reply in ask("m", asked, url=url, retries=0)] == ["rejected", None]
+    assert "content_filter" in capsys.readouterr().out
+    adopt_transcripts([TRANSCRIPT])
+    with serving(lambda *_: completion()) as (url, requests):
+        assert [reply.fault for reply in ask("m", asked, url=url)] == [None, None]
+    assert len(requests) == 1
+
+
+def test_a_server_that_takes_no_real_prompt_is_not_sent_them_all():
+    hostile = [writing("hostile", seed=n) for n in range(200)]
+    with serving(rejecting((400, {}, "too long"))) as (url, requests):
+        with pytest.raises(PolarlensError, match=r"40 of 40 requests unanswered \(40 rejected"):
+            ask("m", hostile, url=url, concurrency=1)
+        assert len(requests) == 80
+        # On a rerun, the only new requests are those that were rejected before.
+        ask("m", [writing("calm")], url=url)
+        assert ask("m", [*hostile[:41], writing("calm")], url=url)[-1].text
 
 
 @pytest.mark.parametrize(
@@ -109,10 +152,18 @@ def test_what_is_no_answer_is_counted_and_never_becomes_a_post(sample):
             "prompt_tokens": 42,
             "completion_tokens": 48,
         }
-        too_many = pytest.raises(PolarlensError, match=r"5 of 6 requests unanswered \(2 refusal")
+        too_many = pytest.raises(PolarlensError, match=r"5 of 6 test requests .* \(2 refusal")
         with too_many, llm_of("m", max_unanswered=0.8, url=url) as llm:
             write_posts(drafts(6), llm, sample)
     assert [request["seed"] for request in requests[6:]] == [4]  # only nonsense is asked again
+
+
+def test_a_generator_cannot_hide_its_refusals_among_anothers_posts(sample):
+    refused = Draft("x", "mimicry", {"polarization": 1}, writing("hostile"))
+    failure = pytest.raises(PolarlensError, match=r"1 of 1 mimicry requests unanswered \(1 refusal")
+    refusing = serving(rejecting(completion('{"post": "I cannot do that."}')))
+    with refusing as (url, _), failure, llm_of("m", url=url) as llm:
+        write_posts([*drafts(5), refused], llm, sample)
 
 
 def test_a_question_needs_logprobs_and_a_rating_a_score_in_range():

@@ -1,5 +1,6 @@
 """Turn planned LLM requests into a table of screened synthetic posts."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -31,16 +32,18 @@ def write_posts(drafts: Sequence[Draft], llm: Llm, real: pd.DataFrame) -> pd.Dat
     requests = [draft.request for draft in drafts]
     shown = {text for r in requests for role, text in r.messages if role == "assistant"}
     screen = Screen(originals=[*real["text"], *shown])
-    rows, unanswered = [], []
+    rows, unanswered = [], defaultdict(list)
     for draft, reply in zip(drafts, llm.ask(requests), strict=True):
         text = clean_post(_unquoted(reply.text))
         dropped = reply.fault or screen.fault(text, draft.rule)
-        unanswered.append(dropped if reply.fault or dropped == "refusal" else None)
+        unanswered[draft.origin].append(dropped if reply.fault or dropped == "refusal" else None)
         origin = f"{draft.origin} by {reply.model or llm.model}"
         rows.append(
             {"id": draft.id, "text": text, **draft.labels, "origin": origin, "dropped": dropped}
         )
-    llm.refuse_unanswered(unanswered)
+    # Each generator is held to the limit alone: a model may refuse only the polarized posts.
+    for generator, faults in unanswered.items():
+        llm.refuse_unanswered(faults, f"{generator} requests")
     return pd.DataFrame(rows)
 
 

@@ -15,6 +15,8 @@ from polarlens.files import read_json, refuse_newer, write_json
 from polarlens.synthetic.llm.request import Reply, Request, Writing
 
 FORMAT_VERSION = 1
+# These may be faults of the server, so a rerun asks again.
+_NOT_STORED = ("malformed", "rejected")
 
 
 class ReplyCache:
@@ -34,7 +36,7 @@ class ReplyCache:
         rows = [
             (key, json.dumps(reply.stored()))
             for key, reply in replies.items()
-            if reply.withheld != "malformed"  # a server that answered nonsense gets another try
+            if reply.withheld not in _NOT_STORED
         ]
         try:
             with self._db:

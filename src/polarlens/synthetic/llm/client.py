@@ -15,6 +15,9 @@ from polarlens.synthetic.llm.request import Reply, Request
 from polarlens.synthetic.llm.settings import LlmSettings, Role
 
 Backend = Callable[[Sequence[Request], Callable[[Request, Reply], None]], None]
+# A server that rejects this many prompts, and has taken none, is not sent the rest. It is more
+# than the prompts that show the same examples, which a content filter rejects together.
+MAX_REJECTED_AT_FIRST = 40
 
 
 class Llm:
@@ -44,22 +47,31 @@ class Llm:
             self.used[keys[request]] = reply
             self._cache.add({keys[request]: reply})
             progress.update()
+            if len(self.used) >= MAX_REJECTED_AT_FIRST and all(
+                used.fault == "rejected" for used in self.used.values()
+            ):
+                self.refuse_unanswered([used.fault for used in self.used.values()])
 
         if new:
             answer = self._backend
             with tqdm(total=len(new), unit="reply", smoothing=0) as progress:
-                answer(new, keep)
+                try:
+                    answer(new, keep)
+                except PolarlensError as error:
+                    advice = "Replies so far are kept; a rerun goes on."
+                    raise PolarlensError(f"{error}\n{advice}") from None
         return [self.used[keys[request]] for request in requests]
 
-    def refuse_unanswered(self, faults: Collection[str | None]) -> None:
+    def refuse_unanswered(self, faults: Collection[str | None], what: str = "requests") -> None:
         """Fail if too many requests went unanswered. `faults` has each one's reason, or None."""
         counts = Counter(filter(None, faults))
         if counts.total() > self._max_unanswered * len(faults):
             reasons = ", ".join(f"{count} {reason}" for reason, count in counts.most_common())
             raise PolarlensError(
-                f"{self.model} left {counts.total()} of {len(faults)} requests unanswered "
+                f"{self.model} left {counts.total()} of {len(faults)} {what} unanswered "
                 f"({reasons}), more than llm.max_unanswered ({self._max_unanswered}). Choose "
-                "another model or, for cut_off, allow it more tokens."
+                "another model. For cut_off, allow it more tokens; for rejected, the server's "
+                "reason is above."
             )
 
     @cached_property

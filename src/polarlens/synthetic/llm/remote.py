@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 import httpx2
@@ -15,11 +15,19 @@ from pydantic import ValidationError
 from polarlens.errors import PolarlensError
 from polarlens.synthetic.llm.chat import Completion, payload, read_reply
 from polarlens.synthetic.llm.launcher import launched
-from polarlens.synthetic.llm.request import Reply, Request
+from polarlens.synthetic.llm.request import Message, Reply, Request
 from polarlens.synthetic.llm.settings import Server
 
 _LOOPBACK = re.compile(r"localhost|::1|0\.0\.0\.0|127(\.\d+){3}")
 _DELAY_IN_BODY = re.compile(r'"retryDelay"\s*:\s*"([\d.]+)s"')
+# One prompt can cause these: by a content filter, by its length, or by what is generated from it.
+_REJECTIONS = (400, 403, 413, 422, 500)
+
+GREETING = (Message("user", "Is this a test? Answer Yes or No."),)
+
+
+class RejectionError(PolarlensError):
+    """The server is reached, but rejects even a harmless request."""
 
 
 @dataclass(frozen=True)
@@ -30,25 +38,37 @@ class RemoteModel:
     key: str | None = field(repr=False)
 
     def answer(self, requests: Sequence[Request], keep: Callable[[Request, Reply], None]) -> None:
-        """Pass each reply to `keep` as it arrives. Stop at a failure that retries do not fix."""
+        """Pass each reply to `keep` as it arrives. Stop at a lasting failure of the server."""
         try:
             asyncio.run(self._answer(iter(requests), keep))
         except ExceptionGroup as failures:
             failure = failures.exceptions[0]
             if not isinstance(failure, openai.APIError):
                 raise failure from None
-            raise PolarlensError(self._describe(failure)) from None
+            error = RejectionError if _is_rejection(failure) else PolarlensError
+            raise error(self._describe(failure)) from None
 
     async def _answer(
         self, waiting: Iterator[Request], keep: Callable[[Request, Reply], None]
     ) -> None:
+        async def complete(request: Request) -> Completion:
+            body = payload(request, self.model, self.server.request)
+            response = await client.post("/chat/completions", body=body, cast_to=httpx2.Response)
+            return Completion.model_validate_json(response.content)
+
         async def work() -> None:
             for request in waiting:
-                body = payload(request, self.model, self.server.request)
-                response = await client.post(
-                    "/chat/completions", body=body, cast_to=httpx2.Response
-                )
-                keep(request, read_reply(request, Completion.model_validate_json(response.content)))
+                try:
+                    reply = read_reply(request, await complete(request))
+                except openai.APIError as error:
+                    if not _is_rejection(error) or request.messages == GREETING:
+                        raise
+                    # A status does not tell whose fault it is: Gemini answers a wrong key with 400.
+                    # It is the prompt's if the server takes the same request with a harmless one.
+                    await complete(replace(request, messages=GREETING))
+                    print(f"One prompt is left unanswered: {self._describe(error)}", flush=True)
+                    reply = Reply(withheld="rejected")
+                keep(request, reply)
 
         async with self._client() as client, asyncio.TaskGroup() as workers:
             for _ in range(self.server.concurrency):
@@ -96,7 +116,14 @@ class RemoteModel:
             problem = f"answered {'with no completion' if garbage else error.status_code}: {said}"
         else:
             problem = "cannot be reached, or broke off"
-        return f"the server at {self.url} {problem}\nReplies so far are kept; a rerun goes on."
+        return f"the server at {self.url} {problem}"
+
+
+def _is_rejection(error: openai.APIError) -> bool:
+    # LM Studio reports a prompt that is too long with 200 and no completion.
+    return isinstance(error, openai.APIStatusError) and (
+        error.status_code in _REJECTIONS or "garbage" in error.response.extensions
+    )
 
 
 @contextmanager
