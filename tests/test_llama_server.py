@@ -15,6 +15,8 @@ from asking import ask, llm_of, writing
 from polarlens import params
 from polarlens.errors import PolarlensError
 from polarlens.files import read_json, read_table, write_table
+from polarlens.pipeline.needs import Need
+from polarlens.pipeline.preflight import missing
 from polarlens.pipeline.stages import synthetic
 from polarlens.synthetic.judges import parse_score
 from polarlens.synthetic.llm.launcher import launched
@@ -81,6 +83,20 @@ def test_stages_generate_and_judge_through_it(gguf, server, workspace, sample):
     assert read_table("data/synthetic/eng/kept.csv")["origin"].str.endswith("smol.gguf").all()
     used = read_json("metrics/synthetic/eng.json")["generator_usage"]
     assert used["replies"] == 6 and used["prompt_tokens"] > used["completion_tokens"] > 30
+
+
+def test_preflight_starts_it_once_and_finds_nothing_wrong(gguf, server, capsys):
+    sampling = Sampling(temperature=0.8, top_p=0.9, max_new_tokens=128)
+    kinds = {"writing": sampling, "rating": GREEDY, "log-odds": None}
+    needs = [Need(model=gguf, work=work, sampling=s, server=server) for work, s in kinds.items()]
+    assert not missing(needs)
+    assert capsys.readouterr().out == f"Starting llama-server with {gguf}.\n"
+    assert not running(gguf)
+
+
+def test_a_prompt_that_is_too_long_for_it_is_left_unanswered(gguf, server):
+    long, short = ask(gguf, [writing("word " * 5000), writing()], **server)
+    assert long.fault == "rejected" and short.completion_tokens
 
 
 def test_it_attaches_to_a_running_server_which_wants_its_key(gguf, server, monkeypatch):

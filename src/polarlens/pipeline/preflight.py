@@ -1,6 +1,9 @@
-"""Check that this machine has what a run needs, without downloading weights or sending a post."""
+"""Check that this machine has what a run needs, before any long work and without sending a post."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -13,66 +16,89 @@ from polarlens.errors import PolarlensError
 from polarlens.pipeline.needs import Need
 from polarlens.synthetic.llm.launcher import find_program
 from polarlens.synthetic.llm.remote import connect
-from polarlens.synthetic.llm.request import Message, Question, Sampling, Writing
 from polarlens.synthetic.llm.settings import Server
-from polarlens.transformer.loading import load_pretrained
-
-_GREETING = (Message("user", "Is this a test? Answer Yes or No."),)
+from polarlens.synthetic.llm.trial import fault_of, ignored_parameters, trial_requests
+from polarlens.transformer.loading import best_device, compute_dtype, load_pretrained, usable_device
 
 GIB = 2**30
-# Bytes per weight in the embeddings and in the layers. Fine-tuning also holds a gradient and two
-# optimizer moments per weight; NF4 takes half a byte plus its quantization constants.
-_BYTES = {"fine-tuning": (2, 16), "QLoRA": (2, 0.52), "writing": (2, 2), "log-odds": (2, 2)}
+# Bytes per weight. One that trains is in fp32, with its gradient and two optimizer moments, and
+# has 4 bytes of working copies. NF4 takes half a byte plus its quantization constants.
+_TRAINED, _NF4, _SERVED = 20, 0.52, 2
 _ACTIVATIONS = 0.15
+# vLLM's options for spreading one copy of a model over several GPUs.
+_PARALLEL_SIZE = re.compile(r" (?:--(?:tensor|pipeline)[-_]parallel[-_]size|-tp|-pp)[ =](\d+)")
 
 
 def missing(needs: Iterable[Need]) -> list[str]:
     """Return a sentence for each need that this machine does not meet."""
-    try:
-        gpus = _free_gpu_memory()
-    except RuntimeError as error:
-        return [f"this build of torch cannot run on the GPU: {str(error).splitlines()[0]}"]
-    return list(dict.fromkeys(fault for need in needs for fault in _faults(need, gpus)))
-
-
-def _free_gpu_memory() -> list[int]:
-    devices = range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
-    for device in devices:
-        # Builds for recent CUDA versions see a P100, but have no kernels for it.
-        torch.ones(1, device=device).add(1).item()
-    return [torch.cuda.mem_get_info(device)[0] for device in devices]
-
-
-def _faults(need: Need, gpus: list[int]) -> Iterator[str]:
-    if need.server is None:
-        if 0 < len(gpus) < need.processes:
-            yield f"{need.model} is to train on {need.processes} GPUs, and there are {len(gpus)}"
-        yield from _model_faults(need, min(gpus[: need.processes], default=0))
-        return
-    try:
-        if need.server.url:
-            _greet(need, need.server)
+    faults: list[str] = []
+    served = defaultdict(list)
+    for need in needs:
+        if need.server is None:
+            faults += _process_faults(need)
         else:
-            find_program(need.server)
+            faults += [] if need.server.url else _launch_faults(need, need.server)
+            served[need.model, need.server.model_dump_json()].append(need)
+    for together in served.values():
+        server = together[0].server
+        # Starting a server can take many minutes, so it waits until nothing else is missing.
+        if server and (server.url or not faults):
+            faults += _server_faults(together, server)
+    return list(dict.fromkeys(faults))
+
+
+def _process_faults(need: Need) -> Iterator[str]:
+    try:
+        device = best_device()
+        if device.type != "cuda":
+            memory = psutil.virtual_memory().total / need.processes
+            there = f"it runs on {device.type}, with {memory / GIB:.1f} of RAM for each process"
+        else:
+            gpus = [device.index] if need.processes == 1 else _gpus()[: need.processes]
+            if (count := len(gpus)) < need.processes:
+                yield f"{need.model} is to train on {need.processes} GPUs, and there are {count}"
+            memory = min(_free_memory(usable_device(f"cuda:{gpu}").index) for gpu in gpus)
+            there = f"the GPU has {memory / GIB:.1f} free"
     except PolarlensError as error:
-        yield str(error).splitlines()[0]
-    if need.server.needs_gpu and not need.server.url:
-        if not gpus:
-            yield f"the server for {need.model} needs a CUDA GPU, and torch sees none"
-        # A server can spread its model over all of them.
-        yield from _model_faults(need, sum(gpus))
+        yield str(error)
+    else:
+        yield from _model_faults(need, device, memory, there)
 
 
-def _model_faults(need: Need, gpu_memory: int) -> Iterator[str]:
+def _launch_faults(need: Need, server: Server) -> Iterator[str]:
+    """Check a server that is yet to start. It has its own torch, and chooses its own devices."""
+    try:
+        find_program(server)
+    except PolarlensError as error:
+        yield str(error)
+    if not server.needs_gpu:
+        return
+    wanted = prod(map(int, _PARALLEL_SIZE.findall(" ".join(map(str, server.command or [])))))
+    gpus = _gpus()[:wanted]
+    if len(gpus) < wanted:
+        cards = "a CUDA GPU" if wanted == 1 else f"{wanted} CUDA GPUs"
+        yield f"the server for {need.model} needs {cards}, and torch sees {len(gpus) or 'none'}"
+    memory = sum(map(_free_memory, gpus)) if len(gpus) == wanted else float("inf")
+    there = f"the {wanted} GPU(s) that its server uses have {memory / GIB:.1f} free"
+    yield from _model_faults(need, torch.device("cuda"), memory, there)
+
+
+def _gpus() -> list[int]:
+    return list(range(torch.cuda.device_count() if torch.cuda.is_available() else 0))
+
+
+def _free_memory(gpu: int) -> int:
+    return torch.cuda.mem_get_info(gpu)[0]
+
+
+def _model_faults(need: Need, device: torch.device, memory: float, there: str) -> Iterator[str]:
     try:
         config = load_pretrained(AutoConfig, need.model)
     except PolarlensError:
         yield f"cannot load the model {need.model}: {_advice(need.model)}"
         return
-    least, there = least_memory(config, need.work), gpu_memory or psutil.virtual_memory().total
-    if least > there:
-        where = "the GPU has {:.1f} free" if gpu_memory else "there is no GPU and {:.1f} of RAM"
-        yield f"{need.model} needs {least / GIB:.1f} GiB or more; {where.format(there / GIB)}"
+    if (least := least_memory(config, need, device)) > memory:
+        yield f"{need.model} needs {least / GIB:.1f} GiB or more; {there}"
 
 
 def _advice(model: str) -> str:
@@ -82,19 +108,35 @@ def _advice(model: str) -> str:
     return f"check its name and the network; if it is gated, {access}"
 
 
-def _greet(need: Need, server: Server) -> None:
-    """Send one real request, to test the address, the key, the model name and the kind of reply."""
-    sampling = Sampling(temperature=0, top_p=1, max_new_tokens=8)
-    request = Question(_GREETING) if need.work == "log-odds" else Writing(_GREETING, sampling, 0)
-    with connect(server.model_copy(update={"retries": 2}), need.model) as remote:
-        remote.answer([request], lambda *_: None)
-
-
-def least_memory(config: Any, work: str) -> float:
+def least_memory(config: Any, need: Need, device: torch.device) -> float:
     """Return a lower bound on the bytes needed, so that no run that would fit is refused."""
     with torch.device("meta"):
         model = AutoModel.from_config(config)
     embeddings = model.get_input_embeddings().weight.numel()
     layers = model.num_parameters() - embeddings
-    per_embedding, per_weight = _BYTES[work]
-    return float((embeddings * per_embedding + layers * per_weight) * (1 + _ACTIVATIONS))
+    loaded = _SERVED if need.server else compute_dtype(device).itemsize
+    per_weight: float = loaded
+    if need.work == "fine-tuning":
+        share = min(1, need.layers / config.num_hidden_layers) if need.layers else 1
+        per_weight += share * (_TRAINED - loaded)
+    # A CPU unpacks NF4 as it loads the model. One that is stored quantized may have 4 bits too.
+    elif (need.work == "QLoRA" and device.type != "cpu") or hasattr(config, "quantization_config"):
+        per_weight = _NF4
+    return float((embeddings * loaded + layers * per_weight) * (1 + _ACTIVATIONS))
+
+
+def _server_faults(needs: list[Need], server: Server) -> list[str]:
+    """Try one model on its server, started once, with each kind of request that it will get."""
+    model = needs[0].model
+    try:
+        with connect(
+            server.model_copy(update={"retries": min(server.retries, 2)}), model
+        ) as remote:
+            found = [fault_of(remote, trial_requests(need.work, need.sampling)) for need in needs]
+            sampling = next((need.sampling for need in needs if need.work == "writing"), None)
+            if sampling and not any(found):
+                for name in ignored_parameters(remote, sampling):
+                    print(f"The server of {model} seems to ignore {name}.")
+    except PolarlensError as error:
+        return [str(error)]
+    return list(filter(None, found))

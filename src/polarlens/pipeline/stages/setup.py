@@ -38,5 +38,6 @@ def preflight() -> None:
     from polarlens.pipeline.preflight import missing  # it imports torch, which takes seconds
 
     if faults := missing(map(Need.model_validate, read_json(paths.NEEDS))):
-        raise PolarlensError("\n  - ".join(["this run lacks what it needs:", *faults]))
+        items = [fault.rstrip().replace("\n", "\n    ") for fault in faults]
+        raise PolarlensError("\n  - ".join(["this run lacks what it needs:", *items]))
     write_text("nothing is missing\n", paths.NEEDS_CHECKED)
