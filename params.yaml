@@ -202,7 +202,7 @@ detector:
     multilingual_small: {model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2,
       epochs: 2, learning_rate: 1.5e-4, batch_size: 32, accumulation: 1, warmup: 0.1,
       weight_decay: 0.01, freeze_embeddings: true, max_length: 128, head_boost: 20.0, adapter: null}
-    decoder: {model: null, epochs: 2, learning_rate: null, batch_size: 16, accumulation: 1,
+    decoder: {model: null, epochs: 2, learning_rate: null, batch_size: 8, accumulation: 2,
       warmup: 0.1, weight_decay: 0.0, freeze_embeddings: true, max_length: 128, max_seeds: 1,
       adapter: {r: 16, lora_alpha: 32, quantize: true}}
 

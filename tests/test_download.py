@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from polarlens.corpus import download
-from polarlens.corpus.download import POLAR, Publication, polar_languages
+from polarlens.corpus.download import POLAR, Publication
+from polarlens.corpus.languages import POLAR_NAMES
 from polarlens.errors import PolarlensError
 
 CONTENT = b"id,text\n1,hello\n" * 100
@@ -66,6 +67,6 @@ def test_a_relative_mirror_is_found_from_an_experiments_copy(published, tmp_path
 
 
 def test_every_file_of_all_22_languages_has_a_checksum():
-    assert len(polar_languages()) == 22
+    assert len(POLAR_NAMES) == 22
     parts = ("train", "dev", "test")
-    assert set(POLAR.files()) == {f"{p}/{c}.csv" for p in parts for c in polar_languages()}
+    assert set(POLAR.files()) == {f"{p}/{c}.csv" for p in parts for c in POLAR_NAMES}

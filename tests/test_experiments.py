@@ -10,7 +10,6 @@ from dvc.repo import Repo
 from dvc.utils.hydra import apply_overrides
 
 from polarlens import params
-from polarlens.corpus.download import polar_languages
 from polarlens.corpus.languages import POLAR_NAMES, WITHOUT_SUBTASK3
 from polarlens.errors import PolarlensError
 from polarlens.files import read_json, read_table
@@ -110,6 +109,5 @@ def test_a_method_that_returns_unfit_posts_is_named(monkeypatch, sample, augment
 
 
 def test_what_is_known_of_polar_agrees_with_its_files(mirror):
-    assert list(POLAR_NAMES) == polar_languages()
     headers = {n: pd.read_csv(mirror / f"polar/train/{n}.csv", nrows=0) for n in POLAR_NAMES}
     assert [name for name in headers if "stereotype" not in headers[name]] == WITHOUT_SUBTASK3

@@ -66,7 +66,3 @@ POLAR = Publication(
     checksums=Path(__file__).with_name("polar.sha256"),
 )
 PARTS = ("train", "dev", "test")
-
-
-def polar_languages() -> list[str]:
-    return sorted({Path(name).stem for name in POLAR.files()})

@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import StrictUndefined, Template
 
 from polarlens.corpus.catalogue import CATALOGUE
-from polarlens.corpus.download import polar_languages
+from polarlens.corpus.languages import POLAR_NAMES
 from polarlens.detector.assemble import Assembled
 from polarlens.detector.model import Detector
 from polarlens.detector.settings import Plan
@@ -36,7 +36,7 @@ def describe(detector: Detector, plan: Plan, train: pd.DataFrame, source: str) -
         "training_posts": sizes,
         "outside_posts": outside,
         "contrast_posts": made,
-        "own_corpora": sorted(set(sizes) - set(polar_languages())),
+        "own_corpora": sorted(set(sizes) - set(POLAR_NAMES)),
         "thresholds": detector.thresholds,
     }
 

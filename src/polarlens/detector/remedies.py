@@ -5,7 +5,13 @@ from random import Random
 import pandas as pd
 
 from polarlens.corpus.labels import POLARIZATION, TYPES
-from polarlens.corpus.lexicon import has_content, holds_term, lexicon_terms, mask_terms
+from polarlens.corpus.lexicon import (
+    common_words,
+    has_content,
+    holds_term,
+    lexicon_terms,
+    mask_terms,
+)
 from polarlens.corpus.settings import Lexicon, Mask
 
 _STRENGTH = {"none": 0.0, "reweight_half": 0.5, "reweight": 1.0}
@@ -33,7 +39,8 @@ def _independence_weights(posts: pd.DataFrame, terms: set[str]) -> pd.Series:
 
 def _filtered_terms(posts: pd.DataFrame, settings: Lexicon) -> set[str]:
     frequent = settings.model_copy(update={"min_count": 2 * settings.min_count})
-    return set(filter(has_content, lexicon_terms(posts, frequent)))
+    common = common_words(posts)
+    return {term for term in lexicon_terms(posts, frequent) if has_content(term, common)}
 
 
 def _terms_by_type(posts: pd.DataFrame, settings: Lexicon) -> set[str]:

@@ -4,10 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from polarlens.params import Seed, Settings
+from polarlens.params import DEFAULT, Seed, Settings
 from polarlens.transformer.training.settings import Tuning
 
-ANY_LANGUAGE = "default"
 Remedy = Literal["none", "mask", "mask_filtered", "mask_by_type", "reweight_half", "reweight"]
 Seeds = Annotated[list[Seed], Field(min_length=1)]
 Folds = Annotated[int, Field(ge=2)]
@@ -64,8 +63,8 @@ class DetectorSettings(Settings):
     def _uses_known_encoders(self) -> Self:
         starts = {language: [name] for language, name in self.student.start.items()}
         for key, chosen in {"use": self.use, "student.start": starts}.items():
-            if ANY_LANGUAGE not in chosen:
-                raise ValueError(f"{key}.{ANY_LANGUAGE} is missing")
+            if DEFAULT not in chosen:
+                raise ValueError(f"{key}.{DEFAULT} is missing")
             for language, names in chosen.items():
                 if unknown := [name for name in names if name not in self.encoders]:
                     fault = f"there is no detector.encoders.{unknown[0]}"
@@ -73,11 +72,11 @@ class DetectorSettings(Settings):
         return self
 
     def encoders_of(self, language: str) -> dict[str, Encoder]:
-        names = self.use.get(language, self.use[ANY_LANGUAGE])
+        names = self.use.get(language, self.use[DEFAULT])
         return {name: self.encoders[name] for name in names}
 
     def student_of(self, language: str) -> Encoder:
-        return self.encoders[self.student.start.get(language, self.student.start[ANY_LANGUAGE])]
+        return self.encoders[self.student.start.get(language, self.student.start[DEFAULT])]
 
 
 class CrossValidation(Settings):

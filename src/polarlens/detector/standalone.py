@@ -11,8 +11,9 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from polarlens import params, paths
-from polarlens.corpus.download import PARTS, POLAR, polar_languages
+from polarlens.corpus.download import PARTS, POLAR
 from polarlens.corpus.labels import LABELS, gated
+from polarlens.corpus.languages import POLAR_NAMES
 from polarlens.corpus.outside import Outside, outside_posts
 from polarlens.corpus.settings import Lexicon, Mask
 from polarlens.corpus.split import normalized
@@ -20,7 +21,7 @@ from polarlens.detector.assemble import STUDENT, Assembled, assemble
 from polarlens.detector.card import describe, held_out_scores, label_scores, write_card
 from polarlens.detector.folder import read_record
 from polarlens.detector.model import Detector
-from polarlens.detector.settings import ANY_LANGUAGE, DetectorSettings, Plan
+from polarlens.detector.settings import DetectorSettings, Plan
 from polarlens.detector.status import languages_of
 from polarlens.detector.training import distil, train_encoders
 from polarlens.detector.training_posts import Posts, gather_posts, plan_for
@@ -93,8 +94,8 @@ def train_on_polar(
     language: str, folder: Path, encoder: str | None = None, learning_rate: float | None = None
 ) -> pd.DataFrame:
     """Write a detector for a POLAR language to `folder`, and return its held-out scores."""
-    if language not in polar_languages():
-        raise PolarlensError(f"POLAR's languages are {', '.join(polar_languages())}")
+    if language not in POLAR_NAMES:
+        raise PolarlensError(f"POLAR's languages are {', '.join(POLAR_NAMES)}")
     settings = Defaults.load()
     files: list[Any] = [io.BytesIO(POLAR.get(f"{part}/{language}.csv")) for part in PARTS]
     train, *official = (normalized(read_table(file)) for file in files)
@@ -119,7 +120,7 @@ def train_on_labels(
     settings, labels = Defaults.load(), list(labelled)
     posts = labelled.reset_index(names="text").assign(id=lambda table: table.index.astype(str))
     train, test = _split_off(posts, labels, HELD_OUT_SHARE)
-    language = "eng" if languages_of(train["text"]) == ["en"] else ANY_LANGUAGE
+    language = "eng" if languages_of(train["text"]) == ["en"] else params.DEFAULT
     plan = plan_for(language, {CORPUS: train}, settings.detector)
     with tempfile.TemporaryDirectory() as bodies:
         if start:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from polarlens.corpus.download import polar_languages
 from polarlens.corpus.labels import SUBTASKS, labels_present
+from polarlens.corpus.languages import POLAR_NAMES
 from polarlens.errors import PolarlensError
 from polarlens.evaluation.metrics import macro_f1, require_same_ids, subtasks_in
 from polarlens.evaluation.thresholds import decide
@@ -99,7 +99,7 @@ def _tables(names: list[str]) -> list[str]:
 
 def _by_language(content: bytes, name: str) -> dict[str, list[Post]]:
     """Group a file's rows by the language that POLAR's ids begin with, as in eng_005b."""
-    languages, posts = polar_languages(), defaultdict(list)
+    languages, posts = POLAR_NAMES, defaultdict(list)
     for post in read_csv(content, "id", name):
         if not post.id:
             raise Damage(f"{post.place}: the id is empty")

@@ -7,7 +7,7 @@ from polarlens.params import Settings
 from polarlens.pipeline.schema import Parameters
 from polarlens.synthetic.llm.request import Sampling
 from polarlens.synthetic.llm.settings import Role, Server
-from polarlens.synthetic.settings import LLM, Judge
+from polarlens.synthetic.settings import LLM, Judge, rating_sampling
 from polarlens.transformer.training.settings import Tuning
 
 Work = Literal["fine-tuning", "LoRA", "QLoRA", "writing", "rating", "log-odds"]
@@ -29,7 +29,8 @@ def needs_of(parameters: Parameters) -> list[Need]:
         for server in [parameters.llm.server_of(role)]
         for work, sampling in _requests(role, parameters)
     ]
-    for name in ["study", *(member.recipe for member in parameters.members.values())]:
+    study = ["study"] if parameters.study.subtasks else []
+    for name in [*study, *(member.recipe for member in parameters.members.values())]:
         recipe = getattr(parameters.training, name)
         needs.append(_training(recipe, processes=recipe.processes))
     detector = parameters.detector
@@ -42,11 +43,13 @@ def needs_of(parameters: Parameters) -> list[Need]:
 def _requests(role: Role, parameters: Parameters) -> Iterator[tuple[Work, Sampling | None]]:
     """Yield each kind of request that a role will get, with its sampling parameters."""
     if not isinstance(role, Judge):
-        for section in [parameters.augment, *dict(parameters.synthesize).values()]:
-            if section.source == LLM:
+        for key, source in parameters.sources.items():
+            if source == LLM:
+                language = key.partition(".")[2]
+                section = parameters.synthesize[language] if language else parameters.augment
                 yield "writing", section.sampling
     elif role.kind == "rubric":
-        yield "rating", Sampling(temperature=role.temperature or 0, top_p=1, max_new_tokens=32)
+        yield "rating", rating_sampling(role.temperature or 0.0)
     else:
         yield "log-odds", None
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Self
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from polarlens import paths
-from polarlens.corpus.download import polar_languages
 from polarlens.corpus.labels import SUBTASKS
 from polarlens.corpus.languages import IN_THE_SAMPLE, POLAR_NAMES, WITHOUT_SUBTASK3
 from polarlens.corpus.settings import Corpus, Lexicon, Mask, Split
@@ -104,10 +103,10 @@ class Parameters(Settings):
     def _can_be_had(cls, languages: list[str]) -> list[str]:
         for name in languages:
             own = paths.own_corpus(name)
-            if name in polar_languages() and own.exists():
+            if name in POLAR_NAMES and own.exists():
                 raise ValueError(f"{own} has the name of a POLAR language; rename it")
-            if name not in polar_languages() and not own.exists():
-                raise ValueError(f"there is no {own}, and POLAR has {', '.join(polar_languages())}")
+            if name not in POLAR_NAMES and not own.exists():
+                raise ValueError(f"there is no {own}, and POLAR has {', '.join(POLAR_NAMES)}")
         return languages
 
     @model_validator(mode="after")

@@ -19,9 +19,9 @@ from polarlens.corpus.labels import POLARIZATION
 from polarlens.errors import PolarlensError
 from polarlens.seeds import derive_seed, shuffled
 from polarlens.synthetic.llm.client import Llm
-from polarlens.synthetic.llm.request import Message, Question, Rating, Reply, Sampling
+from polarlens.synthetic.llm.request import Message, Question, Rating, Reply
 from polarlens.synthetic.prompts import IN_ENGLISH, Prompts
-from polarlens.synthetic.settings import Audit, Judge
+from polarlens.synthetic.settings import Audit, Judge, rating_sampling
 
 Scores = NDArray[np.float64]
 
@@ -141,7 +141,7 @@ def judge_by_rubric(
     prompts: Prompts = IN_ENGLISH,
 ) -> Judgement:
     """Score as the paper does: a capable LLM rates relevance, label correctness and style."""
-    sampling = Sampling(temperature=temperature, top_p=1.0, max_new_tokens=32)
+    sampling = rating_sampling(temperature)
 
     def score(texts: pd.Series, labels: Iterable[int]) -> Scores:
         requests = [

@@ -108,6 +108,11 @@ class Judge(Role):
         return self
 
 
+def rating_sampling(temperature: float) -> Sampling:
+    """Return the sampling parameters of a rubric judge, whose whole reply is one number."""
+    return Sampling(temperature=temperature, top_p=1.0, max_new_tokens=32)
+
+
 class Audit(Settings):
     posts: Annotated[int, Field(ge=20)]
     min_auc: Annotated[float, Field(gt=0.5, le=1)]

@@ -5,9 +5,10 @@ from random import Random
 import pandas as pd
 
 from polarlens import params, paths
-from polarlens.corpus.download import PARTS, POLAR, polar_languages
+from polarlens.corpus.download import PARTS, POLAR
 from polarlens.corpus.labelled import own_corpus
 from polarlens.corpus.labels import SUBTASKS
+from polarlens.corpus.languages import POLAR_NAMES
 from polarlens.corpus.lexicon import build_lexicon, mask_terms
 from polarlens.corpus.outside import outside_posts
 from polarlens.corpus.settings import Corpus, Lexicon, Mask, Split
@@ -19,7 +20,7 @@ from polarlens.files import read_table, replacing, write_table
 
 def fetch(language: str) -> None:
     """Copy one corpus: a language of POLAR or of the bundled sample, or the user's own."""
-    if language not in polar_languages():
+    if language not in POLAR_NAMES:
         for part, posts in own_corpus(paths.own_corpus(language)).items():
             write_table(posts, paths.raw(language, part))
         return
