@@ -6,6 +6,7 @@ the code and not the workspace's installed one.
 
 import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from pathlib import Path
 
@@ -21,9 +22,19 @@ def run(stage: str, *arguments: str) -> None:
     try:
         _refuse_stale_check(stage)
         module, _, function = stage.partition(".")
-        getattr(import_module(f"{STAGES}.{module}"), function)(*arguments)
+        with _tracking(module):
+            getattr(import_module(f"{STAGES}.{module}"), function)(*arguments)
     except (PolarlensError, OSError) as error:
         sys.exit(f"polarlens {stage}: {error}")
+
+
+def _tracking(module: str) -> AbstractContextManager[None]:
+    """Log a stage's model to MLflow. That is done here, where it changes no fingerprint."""
+    if "DVC_STAGE" in os.environ and module in ("training", "detector", "evaluation"):
+        from polarlens.pipeline.tracking.live import tracked
+
+        return tracked(os.environ["DVC_STAGE"])
+    return nullcontext()
 
 
 def _refuse_stale_check(stage: str) -> None:

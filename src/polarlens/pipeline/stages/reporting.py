@@ -1,7 +1,6 @@
 """The last stages, which show the results: the report, and MLflow."""
 
 import os
-import sys
 
 from polarlens import params, paths
 from polarlens.corpus.settings import Corpus, Lexicon
@@ -10,9 +9,15 @@ from polarlens.experiments.diagnostics import calibration, mistakes, shortcuts, 
 from polarlens.experiments.page import as_html, as_latex, as_markdown
 from polarlens.experiments.results import SAMPLE_WARNING, read_results, whole_systems
 from polarlens.experiments.standings import comparisons, real_posts, standings
-from polarlens.files import write_text
+from polarlens.files import read_json, write_text
+from polarlens.pipeline.tracking import sender
+from polarlens.pipeline.tracking.graph import out_of_date, read_graph
+from polarlens.pipeline.tracking.live import only_warning
+from polarlens.pipeline.tracking.runs import enqueue_results
+from polarlens.pipeline.tracking.secrets import describe
 
 FORMATS = {"html": as_html, "md": as_markdown, "tex": as_latex}
+PATIENCE_SECONDS = 30  # for which a run of the pipeline waits for MLflow at its end
 
 
 def report() -> None:
@@ -41,14 +46,22 @@ def report() -> None:
 
 
 def track() -> None:
-    """Log the pipeline's parameters, curves and scores to MLflow."""
-    from polarlens.pipeline import tracking  # it imports MLflow, which takes seconds
-
-    tracking.enqueue(tracking.finished_runs(params.resolved()))
+    """Log all models that MLflow lacks, and a parent run with the report."""
+    if "DVC_STAGE" in os.environ:
+        with only_warning():
+            enqueue_results(read_graph(), params.resolved(), stale=set())
+            sender.flush(PATIENCE_SECONDS)
+            print("MLflow has all runs.")
+        return
     try:
-        print(f"Logged {tracking.log_waiting()} new runs to MLflow.")
-    except PolarlensError as error:
-        if "DVC_STAGE" not in os.environ:
-            raise
-        # If the stage failed, DVC would throw away an experiment and all of its training.
-        print(f"WARNING: {error}", file=sys.stderr)
+        try:
+            # By hand, the files can be of different runs, and params.yaml newer than all of them.
+            graph, parameters = read_graph(), read_json(paths.RESOLVED_PARAMS)
+            if left_out := enqueue_results(graph, parameters, out_of_date(graph)):
+                print(f"Left out, until `dvc pull` or `dvc repro`: {', '.join(left_out)}.")
+        finally:
+            print(f"Logged {sender.flush()} new runs to MLflow.")
+    except Exception as error:
+        raise PolarlensError(
+            f"not logged to MLflow yet: {describe(error)}\n`make track` or the next run logs it."
+        ) from None
