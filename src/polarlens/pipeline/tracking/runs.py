@@ -101,8 +101,9 @@ def _enqueue_parent(parameters: dict[str, Any], children: list[str]) -> None:
         tags["warning"] = warning
     name = tags.get("dvc.experiment", tags["profile"])
     with new_entry() as entry:
-        report = paths.report("html")
-        shutil.copytree(report.parent, entry.artifacts, copy_function=shutil.copyfile)
+        entry.artifacts.mkdir()
+        for report in map(paths.report, ("html", "md", "tex")):
+            shutil.copyfile(report, entry.artifacts / report.name)
         entry.add(
             name=name,
             started=now(),
@@ -119,7 +120,7 @@ def _enqueue_parent(parameters: dict[str, Any], children: list[str]) -> None:
 def digest(facts: object, sources: Iterable[Path] = ()) -> str:
     """Hash some facts, and the content of some files and folders."""
     files = (file for source in sources for file in (source, *sorted(source.rglob("*"))))
-    hashes = [md5(file) for file in files if file.is_file()]
+    hashes = [md5(file) for file in files if not file.is_dir()]
     return hashlib.sha256(json.dumps([facts, hashes], sort_keys=True).encode()).hexdigest()[:16]
 
 
