@@ -12,9 +12,8 @@ from polarlens.experiments.standings import comparisons, real_posts, standings
 from polarlens.files import read_json, write_text
 from polarlens.pipeline.tracking import sender
 from polarlens.pipeline.tracking.graph import out_of_date, read_graph
-from polarlens.pipeline.tracking.live import only_warning
+from polarlens.pipeline.tracking.live import not_logged, only_warning
 from polarlens.pipeline.tracking.runs import enqueue_results
-from polarlens.pipeline.tracking.secrets import describe
 
 FORMATS = {"html": as_html, "md": as_markdown, "tex": as_latex}
 PATIENCE_SECONDS = 30  # for which a run of the pipeline waits for MLflow at its end
@@ -54,14 +53,16 @@ def track() -> None:
             print("MLflow has all runs.")
         return
     try:
-        try:
-            # By hand, the files can be of different runs, and params.yaml newer than all of them.
-            graph, parameters = read_graph(), read_json(paths.RESOLVED_PARAMS)
-            if left_out := enqueue_results(graph, parameters, out_of_date(graph)):
-                print(f"Left out, until `dvc pull` or `dvc repro`: {', '.join(left_out)}.")
-        finally:
-            print(f"Logged {sender.flush()} new runs to MLflow.")
+        _track_by_hand()
     except Exception as error:
-        raise PolarlensError(
-            f"not logged to MLflow yet: {describe(error)}\n`make track` or the next run logs it."
-        ) from None
+        raise PolarlensError(not_logged(error)) from None
+
+
+def _track_by_hand() -> None:
+    """Log what is up to date. The files can be of different runs, and params.yaml newer still."""
+    try:
+        graph = read_graph()
+        if left_out := enqueue_results(graph, read_json(paths.RESOLVED_PARAMS), out_of_date(graph)):
+            print(f"Left out until `dvc pull` or `dvc repro`: {', '.join(left_out)}.")
+    finally:  # what was waiting needs none of the files
+        print(f"Logged {sender.flush()} new runs to MLflow.")

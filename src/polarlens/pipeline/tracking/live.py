@@ -10,7 +10,7 @@ from polarlens import progress
 from polarlens.pipeline.tracking import runs, sender
 from polarlens.pipeline.tracking.graph import Stage, read_graph
 from polarlens.pipeline.tracking.outbox import Entry, new_entry, now
-from polarlens.pipeline.tracking.secrets import describe
+from polarlens.pipeline.tracking.redaction import describe
 
 _ENTRY_VARIABLE = "POLARLENS_TRACKING_ENTRY"  # for the processes that a training spawns
 
@@ -46,11 +46,11 @@ def only_warning() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        print(
-            f"WARNING: not logged to MLflow yet: {describe(error)}\n"
-            "`make track` or the next run logs it.",
-            file=sys.stderr,
-        )
+        print(f"WARNING: {not_logged(error)}", file=sys.stderr)
+
+
+def not_logged(error: Exception) -> str:
+    return f"not logged to MLflow yet: {describe(error)}\n`make track` or the next run logs it."
 
 
 @contextmanager

@@ -11,12 +11,13 @@ from typing import Any
 
 from polarlens import paths
 from polarlens.corpus.labels import SUBTASKS
+from polarlens.experiments.results import SAMPLE_WARNING
 from polarlens.files import read_json, read_table
 from polarlens.params import flatten
 from polarlens.pipeline.tracking.graph import Graph, Stage
 from polarlens.pipeline.tracking.outbox import new_entry, now
 from polarlens.pipeline.tracking.packaging import md5, package_detector
-from polarlens.pipeline.tracking.secrets import without_secrets
+from polarlens.pipeline.tracking.redaction import without_secrets
 
 MODELS, TEST_SCORES = paths.model("", ""), paths.test_score("any").parent
 _DETECTORS = paths.model("detector", "")
@@ -37,7 +38,7 @@ def opening(stage: Stage) -> Fields:
     return {
         "name": model_name(stage),
         "started": now(),
-        "tags": _provenance() | {"dvc.stage": stage.name, "mlflow.source.name": stage.command},
+        "tags": _provenance() | {"mlflow.source.name": stage.name},
         "parameters": _as_text(stage.parameters()),
     }
 
@@ -67,11 +68,17 @@ def enqueue_model(graph: Graph, name: str, details: dict[str, Any] | None = None
     folder, first, last = stage.output_in(MODELS), opening(stage), closing(stage)
     tags = dict(details or {})
     scores = flatten(tags.pop("scores", {}))
+    if "models" in tags:
+        tags["models"] = ", ".join(tags["models"])
     if any(each.output_in(TEST_SCORES) for each in stages):
         scores |= _test_scores(name)
-    run = first | last | {"scores": scores, "points": _stored_curves(folder) if folder else []}
-    run["tags"] |= _as_text(tags)
-    run["parameters"] |= first["parameters"]
+    run = first | last
+    run |= {
+        "tags": first["tags"] | _as_text(tags),
+        "parameters": first["parameters"] | last["parameters"],
+        "scores": scores,
+        "points": _stored_curves(folder) if folder else [],
+    }
     with new_entry() as entry:
         if folder and folder.parent == _DETECTORS:
             package_detector(folder, entry.artifacts / "model", graph.cache)
@@ -97,8 +104,7 @@ def enqueue_results(graph: Graph, parameters: dict[str, Any], stale: set[str]) -
 
 def _enqueue_parent(parameters: dict[str, Any], children: list[str]) -> None:
     scores, tags = read_json(paths.SCORES), _provenance()
-    if warning := scores.pop("warning", None):
-        tags["warning"] = warning
+    scores.pop("warning", None)
     name = tags.get("dvc.experiment", tags["profile"])
     with new_entry() as entry:
         entry.artifacts.mkdir()
@@ -126,7 +132,7 @@ def digest(facts: object, sources: Iterable[Path] = ()) -> str:
 
 def _test_scores(name: str) -> dict[str, float]:
     """Read the scores that a model's own stage wrote, under the names that the details use."""
-    scores = {}
+    scores: dict[str, float] = {}
     own_subtask = next((subtask for subtask in SUBTASKS if name.endswith(subtask)), "subtask1")
     for key, figures in read_json(paths.test_score(name)).items():
         part = key.removeprefix(name).removeprefix("-") or own_subtask
@@ -151,8 +157,10 @@ def _as_text(tree: dict[str, Any]) -> dict[str, str]:
 def _provenance() -> dict[str, str]:
     """Return tags that name the profile, the git commit and any DVC experiment."""
     head = subprocess.run(["git", "rev-parse", "--verify", "HEAD"], capture_output=True, text=True)
+    parameters = read_json(paths.RESOLVED_PARAMS)
     tags = {
-        "profile": read_json(paths.RESOLVED_PARAMS)["profile"],
+        "profile": parameters["profile"],
+        "warning": parameters["corpus"]["source"] == "sample" and SAMPLE_WARNING,
         "mlflow.source.git.commit": os.environ.get("DVC_EXP_BASELINE_REV") or head.stdout.strip(),
         "dvc.experiment": os.environ.get("DVC_EXP_NAME"),
     }

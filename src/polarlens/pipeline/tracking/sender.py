@@ -19,7 +19,7 @@ from polarlens import paths
 from polarlens.errors import PolarlensError
 from polarlens.files import write_text
 from polarlens.pipeline.tracking.outbox import Entry, entries, is_locked, outbox
-from polarlens.pipeline.tracking.secrets import describe
+from polarlens.pipeline.tracking.redaction import describe
 
 POLL_SECONDS, IDLE_SECONDS = 2, 20
 HUNG_SECONDS = 1800  # after which a sender gives up, since a database driver can wait forever

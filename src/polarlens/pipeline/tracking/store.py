@@ -44,10 +44,8 @@ class Store:
             self._register(logged, run.register_as, artifacts)
         elif artifacts.exists():
             self._attach(logged, artifacts)
-        for result in run.children:
-            for child in self._find(RESULT, result):
-                if PARENT not in child.data.tags:
-                    self._client.set_tag(child.info.run_id, PARENT, logged.info.run_id)
+        if run.children:
+            self._gather(logged, run.children)
         if logged.info.status != "FINISHED":
             self._client.set_terminated(logged.info.run_id, end_time=logged.info.start_time)
         return not same_result
@@ -87,13 +85,14 @@ class Store:
     def _add(self, logged: Logged, run: Run, with_curves: bool) -> None:
         """Add the new points and scores. Parameters and provenance stay as first logged."""
         run_id, known = logged.info.run_id, logged.data
-        points = run.points if with_curves else []
+        # The prefix gives the curves a section of their own, above the charts of all the scores.
+        points = [Metric(f"curves/{curve}", *rest) for curve, *rest in run.points if with_curves]
         # A resumed training repeats the steps since its checkpoint.
         last = {
             curve: max(point.step for point in self._client.get_metric_history(run_id, curve))
-            for curve in {curve for curve, *_ in points} & known.metrics.keys()
+            for curve in {point.key for point in points} & known.metrics.keys()
         }
-        metrics = [Metric(*point) for point in points if point[3] > last.get(point[0], -1)]
+        metrics = [point for point in points if point.step > last.get(point.key, -1)]
         metrics += [
             Metric(name, value, run.updated, 0)
             for name, value in run.scores.items()
@@ -109,6 +108,20 @@ class Store:
             if name not in known.tags and name != "dvc.experiment"
         ]
         self._client.log_batch(run_id, metrics, parameters, tags)
+
+    def _gather(self, parent: Logged, results: list[str]) -> None:
+        """Adopt the models that have no parent yet, and link to all of them in the description."""
+        links: dict[str, list[str]] = {}
+        for child in (child for result in results for child in self._find(RESULT, result)):
+            run_id = child.info.run_id
+            if PARENT not in child.data.tags:
+                self._client.set_tag(run_id, PARENT, parent.info.run_id)
+            is_own = child.data.tags.get(PARENT) in (None, parent.info.run_id)
+            link = f"[{child.info.run_name}](#/experiments/{self._experiment}/runs/{run_id})"
+            links.setdefault("New models" if is_own else "Unchanged models", []).append(link)
+        lists = [f"**{kind}:** {', '.join(each)}" for kind, each in sorted(links.items())]
+        description = "\n\n".join(["The report is under Artifacts.", *lists])
+        self._client.set_tag(parent.info.run_id, "mlflow.note.content", description)
 
     def _attach(self, logged: Logged, artifacts: Path) -> None:
         target = urlparse(logged.info.artifact_uri)
