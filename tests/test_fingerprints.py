@@ -69,9 +69,9 @@ def test_comments_docstrings_layout_and_line_ends_change_nothing(source, today):
         ("experiments/charts.py", '"font.size": 9', '"font.size": 8', {"reporting.report"}),
         ("experiments/page.html.jinja", "76rem", "70rem", {"reporting.report"}),
         (
-            "pipeline/tracking.py",
-            'EXPERIMENT = "polarlens"',
-            'EXPERIMENT = "x"',
+            "pipeline/tracking/runs.py",
+            "polarlens-{name}",
+            "ours-{name}",
             {"reporting.track"},
         ),
         ("paths.py", "reports/report", "reports/page", {"reporting.report"}),
@@ -104,7 +104,7 @@ def test_no_training_reaches_inference_reporting_or_tracking():
     source = Source(PROJECT / "src")
     files = {str(path) for stage in TRAINING for path, _ in source.reached(stage)}
     assert any("optimizer" in file for file in files)
-    for apart in ("/inference/", "/experiments/", "/analysis/", "/tracking.py"):
+    for apart in ("/inference/", "/experiments/", "/analysis/", "/tracking/"):
         assert not [file for file in files if apart in file.removeprefix(str(PROJECT))]
 
 

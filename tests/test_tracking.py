@@ -1,5 +1,6 @@
 """Runs in a real MLflow store: live curves, faults, the registry and the report."""
 
+import json
 import os
 import shutil
 import signal
@@ -20,7 +21,6 @@ from mlflow import MlflowClient
 from ruamel.yaml import YAML
 
 from polarlens import params, paths, progress
-from polarlens.detector.model import Detector
 from polarlens.errors import PolarlensError
 from polarlens.files import read_json, write_json, write_text
 from polarlens.pipeline.stages import reporting
@@ -142,14 +142,19 @@ def finish_pipeline(detector_folder):
         repo.commit(None, force=True)
 
 
-def load(version):
-    mlflow.set_registry_uri(client().tracking_uri)
-    path = sys.path.copy()
-    try:
-        return mlflow.pyfunc.load_model(f"models:/polarlens-{DETECTOR}/{version}")
-    finally:
-        mlflow.set_registry_uri(None)
-        sys.path[:] = path  # MLflow has put the model's code first
+def flagged_by(*versions):
+    """Ask each registered version in a new process, which must run the code that came with it."""
+    script = f"""if True:
+        import mlflow
+        for version in {versions}:
+            model = mlflow.pyfunc.load_model(f"models:/polarlens-{DETECTOR}/{{version}}")
+            print(model.predict({POSTS})["polarization"].tolist())
+        import polarlens
+        assert "/code/" in polarlens.__file__
+    """
+    store = os.environ | {"MLFLOW_TRACKING_URI": client().tracking_uri}
+    output = subprocess.check_output([sys.executable, "-c", script], env=store, text=True)
+    return list(map(json.loads, output.splitlines()))
 
 
 def test_a_model_has_the_upstream_parameters_that_shaped_it_and_no_others(workspace):
@@ -232,6 +237,7 @@ def test_a_killed_training_is_closed_without_another_command(project):
     eventually(lambda: logged()[0].info.status == "KILLED")
 
 
+@pytest.mark.slow
 def test_of_several_processes_only_the_first_logs(project, monkeypatch):
     script = """if True:
         from polarlens import progress
@@ -248,6 +254,7 @@ def test_of_several_processes_only_the_first_logs(project, monkeypatch):
     assert curve(only) == [1]
 
 
+@pytest.mark.slow
 def test_each_version_is_its_own_detector_and_shares_its_weights(project, detector_folder):
     train(), score()
     finish_pipeline(detector_folder)
@@ -264,7 +271,8 @@ def test_each_version_is_its_own_detector_and_shares_its_weights(project, detect
     assert len(client().search_model_versions()) == 2
     stored = {path.stat().st_ino for path in project.glob("mlflow/**/model/**/*.safetensors")}
     assert stored and stored <= in_cache
-    assert [load(n).predict(POSTS)["polarization"].tolist() for n in (1, 2)] == [[1, 1], [0, 0]]
+    assert flagged_by(1, 2) == [[1, 1], [0, 0]]
+    assert not list(project.glob("mlflow/**/*.csv"))  # such as the posts that polarlens comes with
     requirements = next(project.glob("mlflow/**/requirements.txt")).read_text().split()
     assert f"mlflow=={mlflow.__version__}" in requirements
     assert any(line.startswith("onnxruntime==") for line in requirements)
@@ -311,16 +319,17 @@ def silent_port(listens):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("scheme", ["http", "postgresql+nodriver", "nonsense"])
-def test_runs_wait_out_a_fault_and_no_password_is_shown(project, monkeypatch, capsys, scheme):
+def test_runs_wait_out_a_fault_and_no_password_is_shown(project, monkeypatch, capsys):
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-    with silent_port(listens=False) as port:
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"{scheme}://me:hunter2@127.0.0.1:{port}/db")
-        train(), score()
-        with pytest.raises(PolarlensError, match="`make track`") as fault:
-            reporting.track()
-    assert "hunter2" not in f"{fault.value}{capsys.readouterr()}"
-    assert len(entries(outbox())) == 2
+    train(), score()
+    # A server that is down, a database without its driver, and a mistyped URI
+    for scheme, cause in {"http": "API request", "mssql": "pyodbc", "htp": "unsupported"}.items():
+        with silent_port(listens=False) as port:
+            monkeypatch.setenv("MLFLOW_TRACKING_URI", f"{scheme}://me:hunter2@127.0.0.1:{port}/db")
+            with pytest.raises(PolarlensError, match=f"{cause}.*\n`make track`") as fault:
+                reporting.track()
+        assert "hunter2" not in f"{fault.value}{capsys.readouterr()}"
+        assert len(entries(outbox())) == 2
 
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     assert sender.flush() == 1
@@ -342,6 +351,7 @@ def test_the_pipeline_does_not_wait_long_for_a_hanging_server(
         assert "has not taken the runs" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_an_mlflow_that_cannot_be_imported_is_a_fault_like_another(project, monkeypatch):
     write_text("raise ImportError('no protobuf')", "broken/mlflow.py")
     monkeypatch.setenv("PYTHONPATH", f"{project / 'broken'}{os.pathsep}{PROJECT / 'src'}")
@@ -401,13 +411,12 @@ def test_a_server_gets_a_detector_that_loads(project, detector_folder, monkeypat
             eventually(answers)
             monkeypatch.setenv("MLFLOW_TRACKING_URI", url)
             train(), score()
-            build_detector(detector_folder)
+            build_detector(detector_folder, threshold=0.001)
             with tracked("evaluate_detector"):
                 pass
             assert sender.flush() == 2
             shutil.rmtree("models")
-            expected = Detector.load(detector_folder).predict(POSTS)
-            assert load(1).predict(POSTS).to_dict() == expected.to_dict()
+            assert flagged_by(1) == [[1, 1]]
             assert curve(logged()[0]) == [1, 2, 3]
         finally:
             os.killpg(server.pid, signal.SIGKILL)

@@ -28,9 +28,7 @@ def package_detector(detector: Path, target: Path, dvc_cache: Path) -> None:
             shutil.copyfile(source, destination)
 
     shutil.copytree(detector, target, copy_function=place)
-    # The code travels with the model, since no package index has polarlens.
-    unneeded = shutil.ignore_patterns("__pycache__", "english", "pipeline")
-    shutil.copytree(Path(*polarlens.__path__), target / "code/polarlens", ignore=unneeded)
+    _copy_code(target / "code/polarlens")
     (target / "requirements.txt").write_text("".join(f"{line}\n" for line in _requirements()))
     yaml = YAML(typ="safe")
     yaml.default_flow_style = False
@@ -47,6 +45,14 @@ def package_detector(detector: Path, target: Path, dvc_cache: Path) -> None:
         "python_version": platform.python_version(),
     }
     yaml.dump(model, target / "MLmodel")
+
+
+def _copy_code(target: Path) -> None:
+    """Copy polarlens, which no package index has, without its data files: some hold posts."""
+    package = Path(*polarlens.__path__)
+    for file in [*package.rglob("*.py"), package / "readers/platforms.yaml"]:
+        (copy := target / file.relative_to(package)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
 def _requirements() -> list[str]:
