@@ -10,7 +10,7 @@ PYTEST := $(RUN) OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile --no-
 INSTALLED := $(VENV)/.installed
 FOR_TESTS := $(VENV)/.installed-for-tests
 
-.PHONY: install vllm repro detector bundle demo ablate ingredients shortcut bench base results track mlflow test quick lint
+.PHONY: install vllm repro detector bundle demo sweep ablate ingredients shortcut bench base results track mlflow test quick lint
 
 install: $(INSTALLED)
 
@@ -34,6 +34,11 @@ bundle: detector
 
 repro: install
 	$(RUN) python scripts/repro.py $(or $(JOBS),1)
+
+# The shell reads these from the environment, so that a value with quotes or brackets stays whole.
+sweep: install
+	$(RUN) python scripts/sweep.py --param="$$PARAM" --values="$$VALUES" --target="$$TARGET" \
+		--baseline="$$BASELINE" --out="$$OUT" --seeds=$(or $(SEEDS),3) --jobs=$(or $(JOBS),1)
 
 ablate: install
 	$(RUN) python scripts/ablate.py $(or $(SEEDS),5) $(or $(JOBS),1)

@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from polarlens.cli.compare import compare
 from polarlens.cli.competition import score, submit
 from polarlens.cli.predict import Interrupted, explain, predict
 from polarlens.cli.summarize import sample, summarize
@@ -19,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (train, predict, explain, sample, summarize, score, submit):
+for command in (train, predict, explain, sample, summarize, score, submit, compare):
     app.command()(command)
 
 

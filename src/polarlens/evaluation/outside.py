@@ -1,10 +1,19 @@
 """Measure a system on posts from outside POLAR."""
 
+from collections.abc import Callable
+
 import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from polarlens.corpus.labels import POLARIZATION
 from polarlens.evaluation.metrics import macro_f1
+from polarlens.evaluation.statistics import (
+    Estimate,
+    estimate_auc,
+    estimate_f1,
+    estimate_mean,
+    estimate_share,
+)
 from polarlens.evaluation.thresholds import decide_for_analysts
 
 # What each figure means, in the order in which they are shown.
@@ -43,6 +52,22 @@ def outside_scores(
         if name == "edos" and "political" in verdicts and (hostile & flagged).any():
             scores[name]["political"] = verdicts.loc[hostile & flagged, "political"].mean()
     return {n: {k: round(float(v), 4) for k, v in row.items()} for n, row in scores.items()}
+
+
+def outside_estimates(
+    posts: pd.DataFrame, probabilities: pd.DataFrame, thresholds: dict[str, float]
+) -> dict[str, Estimate]:
+    """Bootstrap each figure that `outside_scores` gives for the posts of one corpus."""
+    chances, hostile = probabilities.loc[posts.index], posts["hostile"] == 1
+    verdicts = decide_for_analysts(chances, thresholds)
+    estimators: dict[str, Callable[[pd.Series], Estimate]] = {
+        "flagged": estimate_mean,
+        "f1": lambda flagged: estimate_f1(hostile.to_frame(), flagged.to_frame()),
+        "auc": lambda _: estimate_auc(hostile, chances[POLARIZATION]),
+        "political": lambda flagged: estimate_share(verdicts["political"], hostile & flagged),
+    }
+    figures = outside_scores(posts, probabilities, thresholds).values()
+    return {name: estimators[name](verdicts[POLARIZATION] == 1) for row in figures for name in row}
 
 
 def described(scores: Scores) -> dict[str, str]:

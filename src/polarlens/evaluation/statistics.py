@@ -1,6 +1,7 @@
 """Compute bootstrap intervals and paired tests for scores, and intervals for shares of posts."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import sqrt
 from statistics import NormalDist
 from typing import NamedTuple
@@ -54,6 +55,24 @@ def estimate_mean(values: ArrayLike) -> Estimate:
     return Estimate(float(numbers.mean()), _resamples(len(numbers)) @ numbers / len(numbers))
 
 
+def estimate_share(values: ArrayLike, among: ArrayLike) -> Estimate:
+    """Estimate the share of true values among the chosen posts, resampling all posts."""
+    chosen = np.asarray(among, dtype=bool)
+    hits, counts = np.asarray(values, dtype=bool) & chosen, _resamples(len(chosen))
+    return Estimate(
+        float(hits.sum() / chosen.sum()), counts @ hits / np.maximum(counts @ chosen, 1)
+    )
+
+
+def estimate_auc(gold: ArrayLike, scores: ArrayLike) -> Estimate:
+    truth, given = np.asarray(gold, dtype=bool), np.asarray(scores, dtype=float)
+    wins = (np.sign(given[truth, None] - given[~truth]) + 1) / 2
+    counts = _resamples(len(truth))
+    above, below = counts[:, truth], counts[:, ~truth]
+    pairs = np.maximum(above.sum(axis=1) * below.sum(axis=1), 1)
+    return Estimate(float(wins.mean()), (above @ wins * below).sum(axis=1) / pairs)
+
+
 def mean_over_seeds(estimates: Sequence[Estimate]) -> Estimate:
     """Average estimates, resampling seeds as well as posts. Equally long lists stay paired."""
     resampled = np.stack([estimate.resampled for estimate in estimates], axis=1)
@@ -63,6 +82,19 @@ def mean_over_seeds(estimates: Sequence[Estimate]) -> Estimate:
 
 def format_interval(value: float, low: float, high: float, style: str = ".3f") -> str:
     return f"{value:{style}} ({low:{style}} to {high:{style}})"
+
+
+def tail_p(estimate: Estimate) -> float:
+    """Return the p-value, from a normal curve where no resample reaches 0.
+
+    Counting resamples gives none below 2 / RESAMPLES, so among more than a hundred tests even the
+    largest difference could not pass the correction.
+    """
+    resampled = estimate.resampled
+    if resampled.min() <= 0 <= resampled.max():
+        return estimate.p
+    distance = abs(estimate.value) / max(float(resampled.std()), 1e-12)
+    return min(estimate.p, 2 * NormalDist().cdf(-distance))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -80,6 +112,7 @@ def verdict(difference: Estimate, corrected_p: float) -> str:
     return "higher" if difference.value > 0 else "lower"
 
 
+@lru_cache(maxsize=8)
 def _resamples(size: int) -> NDArray[np.float64]:
     """Return each item's count in each resample. Equal sizes get equal draws, which pairs them."""
     random = np.random.default_rng(size)

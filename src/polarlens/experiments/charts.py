@@ -1,6 +1,7 @@
 """Charts as inline SVG, the same byte for byte for the same figures."""
 
 import io
+import textwrap
 from collections.abc import Mapping
 from math import ceil
 from typing import Any
@@ -46,6 +47,29 @@ def interval_chart(
         legend.values(), legend.keys(), loc="outside lower center", ncols=3, frameon=False
     )
     return _svg(figure)
+
+
+def difference_chart(
+    panels: Mapping[str, Mapping[str, Estimate]], title: str, varied: str, caption: str
+) -> str:
+    """Draw a panel per score, with each arm's difference and its interval about a line at 0."""
+    columns = min(len(panels), 4)
+    rows, width = ceil(len(panels) / columns), max(2.7 * columns, 7)
+    figure = Figure((width, 2.1 * rows + 1.1), layout="constrained")
+    with matplotlib.rc_context({"text.parse_math": False}):  # a value may hold dollar signs
+        for number, (score, estimates) in enumerate(panels.items(), start=1):
+            axes = figure.add_subplot(rows, columns, number, title=score, xlabel=varied)
+            axes.axhline(0, color=GREY, ls=":")
+            for place, estimate in enumerate(estimates.values()):
+                axes.vlines(place, *estimate.interval, color=BLUE)
+                axes.plot(place, estimate.value, "o", color=BLUE)
+            names = [name if len(name) <= 24 else f"...{name[-21:]}" for name in estimates]
+            slant: Any = {"rotation": 30, "ha": "right"} if len("  ".join(names)) > 30 else {}
+            axes.set_xticks(range(len(names)), names, **slant)
+            axes.set_xlim(-0.5, len(names) - 0.5)
+        figure.suptitle(title)
+        figure.supxlabel(textwrap.fill(caption, int(15 * width)), color=GREY, fontsize=8)
+        return _svg(figure)
 
 
 def gap_chart(rates: Mapping[str, tuple[float, float]]) -> str:

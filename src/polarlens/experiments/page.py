@@ -22,7 +22,7 @@ class Section:
 
     @property
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(self.rows, dtype=object).fillna(BLANK).astype(str)
+        return _table(self.rows)
 
 
 def as_html(title: str, notes: Sequence[str], sections: Sequence[Section]) -> str:
@@ -42,10 +42,17 @@ def write_results(section: Section, path: Path) -> None:
 
 
 def _markdown(section: Section) -> str:
-    table = section.table.replace(r"([|<*\\])", r"\\\1", regex=True)
+    return f"# {section.title}\n\n{section.note}\n\n{markdown_table(section.rows)}"
+
+
+def markdown_table(rows: list[dict[str, object]]) -> str:
+    table = _table(rows).replace(r"([|<*\\])", r"\\\1", regex=True)
     lines = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
-    rendered = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    return f"# {section.title}\n\n{section.note}\n\n{rendered}"
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _table(rows: list[dict[str, object]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, dtype=object).fillna(BLANK).astype(str)
 
 
 def as_latex(title: str, notes: Sequence[str], sections: Sequence[Section]) -> str:

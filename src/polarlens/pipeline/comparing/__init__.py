@@ -1,0 +1,1 @@
+"""Compare the scores of commits, DVC experiments and the workspace."""

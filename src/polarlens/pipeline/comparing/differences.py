@@ -1,0 +1,132 @@
+"""Score arms over their seeds, and test the paired differences between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import pandas as pd
+
+from polarlens import paths
+from polarlens.corpus.catalogue import CATALOGUE
+from polarlens.corpus.labels import SUBTASKS
+from polarlens.evaluation.metrics import subtasks_in
+from polarlens.evaluation.outside import outside_estimates
+from polarlens.evaluation.statistics import (
+    NO_DIFFERENCE,
+    Estimate,
+    estimate_f1,
+    holm,
+    mean_over_seeds,
+    tail_p,
+    verdict,
+)
+from polarlens.experiments.results import Result
+from polarlens.files import read_table
+from polarlens.pipeline.comparing.revisions import Revision
+
+UNCLEAR = "unclear"
+
+
+class Score(NamedTuple):
+    estimate: Estimate
+    posts: pd.DataFrame  # with their labels, by id
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """One model under one setting, with a revision for each seed."""
+
+    name: str
+    model: str
+    revisions: Sequence[Revision]
+
+    @cached_property
+    def runs(self) -> list[dict[str, Score]]:
+        runs = []
+        for revision in self.revisions:
+            with revision.opened(self.model) as result:
+                runs.append(_test_scores(result) | _outside_scores(result))
+        return runs
+
+    def mean(self, score: str) -> Estimate:
+        return mean_over_seeds([run[score].estimate for run in self.runs])
+
+
+class Difference(NamedTuple):
+    score: str
+    arm: Arm
+    rival: Arm
+    estimate: Estimate
+
+
+def scores_in_common(arms: Sequence[Arm]) -> tuple[list[str], list[str]]:
+    """Return the scores that all runs have on the same posts, and notes on the other scores."""
+    runs = [(r.name, run) for arm in arms for r, run in zip(arm.revisions, arm.runs, strict=True)]
+    common, left_out = [], dict[str, list[str]]()
+    for score in dict.fromkeys(score for _, run in runs for score in run):
+        if lacking := [name for name, run in runs if score not in run]:
+            left_out.setdefault(f"missing in {', '.join(lacking)}", []).append(score)
+        elif not all(run[score].posts.equals(runs[0][1][score].posts) for _, run in runs):
+            left_out.setdefault("on different posts or labels", []).append(score)
+        else:
+            common.append(score)
+    return common, [f"Not compared, as {why}: {', '.join(s)}." for why, s in left_out.items()]
+
+
+def difference(score: str, arm: Arm, rival: Arm) -> Difference:
+    return Difference(score, arm, rival, arm.mean(score).minus(rival.mean(score)))
+
+
+def tested(differences: Sequence[Difference]) -> list[dict[str, object]]:
+    """Return a table's row for each difference, with Holm's correction for all of them."""
+    corrected = holm([tail_p(each.estimate) for each in differences])
+    return [
+        {
+            "Score": score,
+            "Arm": arm.name,
+            "Against": rival.name,
+            "From": f"{rival.mean(score).value:.3f}",
+            "To": f"{arm.mean(score).value:.3f}",
+            "Difference": f"{estimate:+.3f}",
+            "Holm p": f"{p:.3f}",
+            "Verdict": UNCLEAR if NO_DIFFERENCE in (said := verdict(estimate, p)) else said,
+        }
+        for (score, arm, rival, estimate), p in zip(differences, corrected, strict=True)
+    ]
+
+
+def method(differences: Sequence[Difference]) -> str:
+    """Say how the differences were tested."""
+    seeds = {len(arm.revisions) for each in differences for arm in (each.arm, each.rival)}
+    over = "posts" if seeds == {1} else "posts and seeds"
+    note = (
+        f"Differences have 95% intervals from a paired bootstrap over {over}. The p-values and "
+        f"verdicts have Holm's correction for {len(differences)} test(s); "
+        f"{UNCLEAR} means that the difference may be noise."
+    )
+    return note + (" An arm of one seed leaves out the spread between seeds." if 1 in seeds else "")
+
+
+def _test_scores(result: Result) -> dict[str, Score]:
+    scores = {}
+    for subtask in subtasks_in(test := result.parts["test"].sort_index(), result.decisions):
+        gold = test[SUBTASKS[subtask]]
+        f1 = estimate_f1(gold, result.decisions.loc[gold.index, gold.columns])
+        scores[f"{subtask}.f1"] = Score(f1, gold)
+    return scores
+
+
+def _outside_scores(result: Result) -> dict[str, Score]:
+    if not (path := paths.outside_gold(result.language)).exists():
+        return {}
+    gold = read_table(path).set_index("id").sort_index()
+    texts = read_table(paths.outside(result.language, "test_texts")).set_index("id")["text"]
+    # A probe's id is only its row's number, so its text must tell whether it is the same post.
+    gold["probe"] = texts.reindex(gold.index).mask(gold["corpus"].isin(list(CATALOGUE)), "")
+    scores = {}
+    for corpus, posts in gold.groupby("corpus"):
+        if posts.index.isin(result.probabilities.index).all():  # a stale model may lack some
+            estimates = outside_estimates(posts, result.probabilities, result.thresholds)
+            scores |= {f"{corpus}.{name}": Score(e, posts) for name, e in estimates.items()}
+    return scores
