@@ -29,7 +29,7 @@ class Setting(NamedTuple):
     changes: Sequence[str] = ()
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
     model: str
     runs: list[Run]
     seeds: list[str]
@@ -44,19 +44,19 @@ def sweep(page: Page, settings: Mapping[str, Setting], seeds: int, jobs: int) ->
             os.chdir(repo.root_dir)
             with snapshot(repo) as copy:
                 plans = {
-                    arm: _plan(copy, f"{page.path.stem}-{arm}", setting, seeds)
+                    arm: plan(copy, f"{page.path.stem}-{arm}", setting, seeds)
                     for arm, setting in settings.items()
                 }
                 _refuse_equal_arms(plans)
-                done = copy.complete([run for plan in plans.values() for run in plan.runs], jobs)
+                done = copy.complete([run for each in plans.values() for run in each.runs], jobs)
             with read_revisions(repo, {e.name: e.commit for e in done.values()}) as revisions:
                 by_key = dict(zip(done, revisions, strict=True))
                 arms = {
-                    arm: Arm(arm, plan.model, [by_key[run.key] for run in plan.runs])
-                    for arm, plan in plans.items()
+                    arm: Arm(arm, each.model, [by_key[run.key] for run in each.runs])
+                    for arm, each in plans.items()
                 }
                 machines = {trailer(each.commit, MACHINE) for each in done.values()}
-                used = dict.fromkeys(seed for plan in plans.values() for seed in plan.seeds)
+                used = dict.fromkeys(seed for each in plans.values() for seed in each.seeds)
                 write_page(page, arms, list(used), sorted(machines))
     except (PolarlensError, OSError) as error:
         sys.exit(f"sweep: {error}")
@@ -64,7 +64,8 @@ def sweep(page: Page, settings: Mapping[str, Setting], seeds: int, jobs: int) ->
         sys.exit("sweep: interrupted. The same command goes on from there.")
 
 
-def _plan(copy: Snapshot, label: str, setting: Setting, seeds: int) -> _Plan:
+def plan(copy: Snapshot, label: str, setting: Setting, seeds: int) -> Plan:
+    """Check one arm, and list its run for each seed."""
     resolved, stages = copy.pipeline(setting.changes)
     models = {name: model for name, stage in stages.items() if (model := scored_by(stage))}
     if setting.target not in models:
@@ -84,7 +85,7 @@ def _plan(copy: Snapshot, label: str, setting: Setting, seeds: int) -> _Plan:
             Run(experiment_name(f"{label}-s{shown[-1]}", key), setting.target, changes, key)
         )
     reads: list[object] = [(stage.command, stage.parameters(resolved)) for stage in before]
-    return _Plan(models[setting.target], runs, shown, reads)
+    return Plan(models[setting.target], runs, shown, reads)
 
 
 def nth_seed(first: Any, number: int) -> Any:
@@ -94,11 +95,11 @@ def nth_seed(first: Any, number: int) -> Any:
     return first + number
 
 
-def _refuse_equal_arms(plans: Mapping[str, _Plan]) -> None:
-    for name, plan in plans.items():
-        if (twin := next(n for n, other in plans.items() if other.reads == plan.reads)) != name:
+def _refuse_equal_arms(plans: Mapping[str, Plan]) -> None:
+    for name, each in plans.items():
+        if (twin := next(n for n, other in plans.items() if other.reads == each.reads)) != name:
             raise PolarlensError(
-                f"the arms {twin} and {name} would give the same {plan.model}: "
+                f"the arms {twin} and {name} would give the same {each.model}: "
                 "no parameter that its stages read differs between them"
             )
 

@@ -39,7 +39,7 @@ def write_page(page: Page, arms: Mapping[str, Arm], seeds: list[str], machines: 
     blocks = [
         f"# {page.title}",
         f"{page.note} {origin} Written by `{page.command}`.".strip(),
-        "Each score is the mean over the seeds, with their standard deviation if there are several.",
+        "Each score is the mean over the seeds; ± is their standard deviation.",
         markdown_table([{page.varied: name, **_cells(arm)} for name, arm in arms.items()]),
         _legend(list(dict.fromkeys(score for arm in arms.values() for score in arm.runs[0]))),
         *left_out,

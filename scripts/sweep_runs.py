@@ -15,7 +15,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, chdir, contextmanager, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from tempfile import mkdtemp
@@ -32,7 +32,7 @@ from polarlens import params, paths
 from polarlens.errors import PolarlensError
 from polarlens.pipeline.comparing.checkout import Experiment, commit_of, experiments, git, git_text
 from polarlens.pipeline.comparing.graph import DEFINITION, Stage, read_stages
-from polarlens.pipeline.comparing.revisions import read_revisions
+from polarlens.pipeline.comparing.revisions import CODE, read_revisions
 from polarlens.pipeline.schema import Parameters
 from polarlens.synthetic.llm.cache import adopt_transcripts
 from repro import _gpus, job_environments
@@ -79,7 +79,9 @@ class Snapshot:
         except DvcException as error:
             reason = str(error.__cause__ or error).splitlines()[0]
             raise PolarlensError(f"cannot set {' '.join(changes)}: {reason}") from None
-        resolved = params.resolved(params.parse((folder / paths.PARAMS).read_bytes()))
+        (folder / CODE).symlink_to(self._files / CODE)  # a parameter may name a file there
+        with chdir(folder):
+            resolved = params.resolved()
         params.validate(resolved, Parameters)
         return resolved, stages
 
@@ -90,7 +92,7 @@ class Snapshot:
 
     def complete(self, runs: Sequence[Run], jobs: int) -> dict[str, Experiment]:
         """Run those that have not finished before, and return each one's experiment by key."""
-        done = self._finished(runs)
+        done = self.finished(runs)
         waiting = list({run.key: run for run in runs if run.key not in done}.values())
         print(f"{len(done)} experiment(s) finished earlier, {len(waiting)} to run.", flush=True)
         if not waiting:
@@ -131,7 +133,7 @@ class Snapshot:
         }
         return (threads if jobs > 1 else {}) | dict(os.environ) | ours
 
-    def _finished(self, runs: Sequence[Run]) -> dict[str, Experiment]:
+    def finished(self, runs: Sequence[Run]) -> dict[str, Experiment]:
         """Find these runs among the experiments, if their predictions are still in the cache."""
         keys = {run.key for run in runs}
         named = [each for each in experiments() if any(each.name.endswith(k[:8]) for k in keys)]

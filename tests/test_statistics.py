@@ -1,14 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest, bootstrap
+from scipy.stats import binomtest, bootstrap, mannwhitneyu
 
 from polarlens.evaluation.metrics import macro_f1
+from polarlens.evaluation.outside import outside_estimates, outside_scores
 from polarlens.evaluation.statistics import (
+    estimate_auc,
     estimate_f1,
     estimate_mean,
     holm,
     mean_over_seeds,
+    tail_p,
     verdict,
     wilson,
 )
@@ -59,6 +62,41 @@ def test_equally_good_systems_are_rarely_told_apart():
 def test_the_spread_between_seeds_widens_the_interval():
     low, high = mean_over_seeds([estimate_mean([value] * 50) for value in (0.1, 0.5, 0.9)]).interval
     assert low < 0.3 and high > 0.7
+
+
+def test_a_large_difference_passes_the_correction_for_hundreds_of_tests():
+    large = estimate_f1(GOLD, GOLD).minus(estimate_f1(GOLD, GUESS))
+    assert large.p * 500 > 0.05 > tail_p(large) * 500
+    small = estimate_mean(np.linspace(-1, 1.1, 400))
+    assert tail_p(small) == small.p > 0.05
+
+
+def test_the_interval_of_an_auc_is_that_of_scipys_bootstrap():
+    gold, given = GOLD[:, 0], (GOLD[:, 0] + np.random.default_rng(1).normal(size=400)).round(1)
+
+    def auc(labels, given):
+        gold = labels == 1
+        return mannwhitneyu(given[gold], given[~gold]).statistic / gold.sum() / (~gold).sum()
+
+    theirs = bootstrap((gold, given), auc, paired=True, method="percentile", n_resamples=999, rng=0)
+    assert estimate_auc(gold, given).interval == pytest.approx(theirs.confidence_interval, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_every_outside_figure_has_an_interval_around_its_published_value(seed):
+    random = np.random.default_rng(seed)
+    chances = pd.DataFrame(random.random((120, 2)).round(1), columns=["polarization", "political"])
+    thresholds = {"polarization": random.uniform(0.3, 0.7), "political": 0.2}
+    for hostile, figures in [
+        (0, {"flagged"}),
+        (random.random(120) < 0.5, {"f1", "auc", "political"}),
+    ]:
+        posts = pd.DataFrame({"corpus": "edos", "hostile": hostile}, chances.index)
+        estimates = outside_estimates(posts, chances, thresholds)
+        assert set(estimates) == figures
+        for name, value in outside_scores(posts, chances, thresholds)["edos"].items():
+            low, high = estimates[name].interval
+            assert low < estimates[name].value == pytest.approx(value, abs=1e-4) and value < high
 
 
 def test_holm_and_wilson_give_the_textbook_values():

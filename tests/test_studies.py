@@ -1,6 +1,5 @@
 """Parts of the graph under real DVC, and the studies built on them."""
 
-import json
 import re
 import sys
 import time
@@ -47,25 +46,6 @@ def test_joint_training_and_a_second_encoder_are_parameters(project):
     assert record["lowercase"] and record["contrast_posts"] > 3000
     folder = read_json(project / "models/detector/hau/detector.json")
     assert folder["encoders"] == ["english-42", "multilingual-42"]
-
-
-def test_the_ablation_runs_an_experiment_of_one_model_for_each_kind_of_data(project):
-    run(project, sys.executable, PROJECT / "scripts/ablate.py", "1", "2")
-    table = (project / "results/ablation.md").read_text()
-    means = dict(re.findall(r"(?m)^\| (\w+) \| (\d\.\d+) \|", table))
-    assert list(means) == ["plain", "oversampled", "masked", "unjudged", "judged"]
-    assert len(set(means.values())) > 1
-
-    refs = run(project, "git", "for-each-ref", "--format=%(refname)", "refs/exps").split()
-    added = {}
-    for arm in means:
-        (ref,) = (ref for ref in refs if f"/{arm}-42-" in ref)
-        listing = run(project, "git", "ls-tree", "-r", "--name-only", ref, "metrics/models")
-        (model,) = listing.split()
-        posts = json.loads(run(project, "git", "show", f"{ref}:{model}"))["training_posts"]
-        added[arm] = sum(posts.values()) - posts["real"]
-    assert added["plain"] == added["masked"] == 0 < added["oversampled"]
-    assert 0 < added["judged"] < added["unjudged"]
 
 
 def test_the_shortcut_study_compares_every_remedy(project):

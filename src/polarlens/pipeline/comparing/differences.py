@@ -10,7 +10,8 @@ import pandas as pd
 from polarlens import paths
 from polarlens.corpus.catalogue import CATALOGUE
 from polarlens.corpus.labels import SUBTASKS
-from polarlens.evaluation.metrics import subtasks_in
+from polarlens.errors import PolarlensError
+from polarlens.evaluation.metrics import rows_for, subtasks_in
 from polarlens.evaluation.outside import outside_estimates
 from polarlens.evaluation.statistics import (
     NO_DIFFERENCE,
@@ -46,7 +47,10 @@ class Arm:
         runs = []
         for revision in self.revisions:
             with revision.opened(self.model) as result:
-                runs.append(_test_scores(result) | _outside_scores(result))
+                try:
+                    runs.append(_test_scores(result) | _outside_scores(result))
+                except PolarlensError:  # its predictions are stale, and lack some of the posts
+                    runs.append({})
         return runs
 
     def mean(self, score: str) -> Estimate:
@@ -112,7 +116,7 @@ def _test_scores(result: Result) -> dict[str, Score]:
     scores = {}
     for subtask in subtasks_in(test := result.parts["test"].sort_index(), result.decisions):
         gold = test[SUBTASKS[subtask]]
-        f1 = estimate_f1(gold, result.decisions.loc[gold.index, gold.columns])
+        f1 = estimate_f1(gold, rows_for(gold.index, result.decisions[gold.columns], result.name))
         scores[f"{subtask}.f1"] = Score(f1, gold)
     return scores
 

@@ -24,6 +24,7 @@ from polarlens.pipeline.fingerprints import Source
 
 IN_GIT = [str(paths.PARAMS), DEFINITION, LOCK, "metrics"]
 CODE = "src"
+_UNREADABLE = (DvcException, FileNotFoundError, KeyError, PolarlensError, SyntaxError, YAMLError)
 _PREDICTIONS = re.compile(r"data/predictions/([^/]+)/(?:(study|members)/)?([^/]+)\.csv")
 
 
@@ -33,7 +34,8 @@ class Revision:
     def __init__(self, name: str, folder: Path, repo: Repo, fingerprints: dict[str, str]) -> None:
         self.name, self.fingerprints = name, fingerprints
         self._folder, self._cache = folder, repo.cache.local
-        self.parameters = params.resolved(params.parse((folder / paths.PARAMS).read_bytes()))
+        with chdir(folder):
+            self.parameters = params.resolved()
         self.stages, self.lock = read_stages(repo, folder), read_lock(folder)
 
     @cached_property
@@ -83,8 +85,8 @@ class Revision:
             raise PolarlensError(
                 f"DVC's cache lacks what {model} is scored on in {self.name}, such as "
                 f"{missing[-1]}. Run `dvc pull` (with `--all-commits` for an older commit), or "
-                "`dvc exp pull` for an experiment. `dvc metrics diff` needs no cache, but gives "
-                "no intervals."
+                "`dvc exp pull` for an experiment, or choose other models with --model. "
+                "`dvc metrics diff` needs no cache, but gives no intervals."
             )
         for path, cached in self._needed(model).items():
             if not (link := self._folder / path).exists():
@@ -114,17 +116,19 @@ class Revision:
 def read_revisions(repo: Repo, commits: Mapping[str, str | None]) -> Iterator[list[Revision]]:
     """Yield a revision for each name and commit. No commit stands for the workspace."""
     with TemporaryDirectory() as temporary:
-        revisions, code = [], dict[Any, dict[str, str]]()
+        revisions, code = [], dict[Any, tuple[Path, dict[str, str]]]()
         for number, (name, commit) in enumerate(commits.items()):
             (folder := Path(temporary, str(number))).mkdir()
             tree = commit and git("ls-tree", commit, CODE)
             _export(commit, IN_GIT if tree in code else [*IN_GIT, CODE], folder)
             try:
-                if tree not in code:  # the revision's own fingerprints may be older than its code
+                if tree in code:
+                    (folder / CODE).symlink_to(code[tree][0])
+                else:  # the revision's own fingerprints may be older than its code
                     source = Source(folder / CODE)
-                    code[tree] = {stage: source.fingerprint(stage) for stage in source.stages()}
-                revisions.append(Revision(name, folder, repo, code[tree]))
-            except (DvcException, FileNotFoundError, KeyError, SyntaxError, YAMLError) as error:
+                    code[tree] = folder / CODE, {s: source.fingerprint(s) for s in source.stages()}
+                revisions.append(Revision(name, folder, repo, code[tree][1]))
+            except _UNREADABLE as error:
                 fault = str(error).replace(f"{folder}/", "")
                 raise PolarlensError(f"cannot read the pipeline of {name}: {fault}") from None
         yield revisions

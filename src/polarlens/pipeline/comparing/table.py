@@ -5,6 +5,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import zip_longest
 from typing import Any
 
 from polarlens.errors import PolarlensError
@@ -22,6 +23,7 @@ from polarlens.pipeline.comparing.revisions import CODE, Revision
 from polarlens.pipeline.comparing.staleness import changes_since_scoring, differing_keys
 
 WIDTH = 100
+LONGEST = 80  # characters of a value
 Groups = dict[str, list[Revision]]  # each arm's revisions, by its letter
 
 
@@ -128,7 +130,7 @@ def _settings(groups: Groups) -> Iterator[str]:
                 yield f"     {key}: {', '.join(used)}"
                 before[key] = value
         for key in differing_keys(before, after):
-            yield f"     {key}: {_shown(before.get(key))} -> {_shown(after.get(key))}"
+            yield f"     {key}: {_change(before.get(key), after.get(key))}"
         if not (base.fingerprints and group[0].fingerprints):
             if not group[0].fingerprints:
                 yield "     It has no fingerprints, so its code is not compared or checked."
@@ -173,6 +175,15 @@ def _stale_notes(stale: dict[tuple[Revision, str], list[str]]) -> Iterator[str]:
 def _some(names: Sequence[str], most: int = 6) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def _change(before: Any, after: Any) -> str:
+    """Show two values. Of a long one, such as a prompt, show where it starts to differ."""
+    texts = _shown(before), _shown(after)
+    same = next((n for n, (a, b) in enumerate(zip_longest(*texts)) if a != b), 0)
+    start = max(same - 20, 0) if max(map(len, texts)) > LONGEST else 0
+    end = start + LONGEST
+    return " -> ".join("..." * (start > 0) + t[start:end] + "..." * (len(t) > end) for t in texts)
 
 
 def _shown(value: Any) -> str:
