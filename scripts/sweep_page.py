@@ -47,7 +47,7 @@ def write_page(page: Page, arms: Mapping[str, Arm], seeds: list[str], machines: 
     if differences:
         first = page.pairs[0][1]
         panels = {
-            f"{score} ({arms[first].mean(score).value:.3f})": {
+            f"{score} ({arms[first].mean(score):.3f})": {
                 arm: difference(score, arms[arm], arms[first]).estimate
                 for arm, rival in page.pairs
                 if rival == first
@@ -82,7 +82,7 @@ def _cells(arm: Arm) -> dict[str, object]:
     for score in (score for score in arm.runs[0] if all(score in run for run in arm.runs)):
         values = [run[score].estimate.value for run in arm.runs]
         spread = f" ± {stdev(values):.3f}" if len(values) > 1 else ""
-        cells[score] = f"{arm.mean(score).value:.3f}{spread}"
+        cells[score] = f"{arm.mean(score):.3f}{spread}"
     return cells
 
 

@@ -129,11 +129,11 @@ def test_a_stage_that_experiments_share_runs_once(swept):
 
 
 def test_dvc_knows_the_experiments_which_hold_uncommitted_changes_but_no_stray_file(swept, copy):
-    name = re.search(r"cap-sweep-1-s43-\w+", run(copy, "dvc", "exp", "list"))[0]
-    assert "posts.txt" not in run(
-        copy, "git", "ls-tree", "--name-only", swept.commits["cap-sweep-1-s43"]
-    )
-    run(copy, "dvc", "exp", "apply", name)
+    experiment = swept.commits["cap-sweep-1-s43"]
+    assert f"{experiment[:7]} [cap-sweep-1-s43-" in run(copy, "dvc", "exp", "list")
+    assert "posts.txt" not in run(copy, "git", "ls-tree", "--name-only", experiment)
+    run(copy, "git", "checkout", "--force", experiment)
+    run(copy, "dvc", "checkout", "--force", "--allow-missing")
     assert "up to date" in run(copy, "dvc", "status", TARGET)
     used = json.loads((copy / "resolved.json").read_text())
     assert (used["augment"]["cap"], used["judge"]["threshold"]) == (1, 0.6)
@@ -150,7 +150,7 @@ def test_the_page_has_a_row_for_each_value_with_the_pipelines_own_scores(swept):
     for column, key in {"subtask1.f1": MODEL, "hatred.flagged": f"{MODEL}-hatred"}.items():
         mean = sum(each[key][column.partition(".")[2]] for each in scores) / 2
         assert float(means[column].split()[0]) == pytest.approx(mean, abs=6e-4)
-    assert "| subtask1.f1 | 4 | plain-subtask1 |" in page and "posts and seeds" in page
+    assert "| subtask1.f1 | 4 | plain-subtask1 |" in page and "over seeds" in page
     plot = " ".join(ElementTree.parse(swept.folder / "results/cap-sweep.svg").getroot().itertext())
     for text in (page, " ".join(plot.split())):
         assert all(part in text for part in ["profile demo", "seeds 42, 43", "cores of", "encoder"])

@@ -1,17 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest, bootstrap, mannwhitneyu
+from scipy.stats import binomtest, bootstrap, mannwhitneyu, ttest_rel
 
 from polarlens.evaluation.metrics import macro_f1
 from polarlens.evaluation.outside import outside_estimates, outside_scores
+from polarlens.evaluation.paired import paired_test
 from polarlens.evaluation.statistics import (
     estimate_auc,
     estimate_f1,
     estimate_mean,
     holm,
     mean_over_seeds,
-    tail_p,
     verdict,
     wilson,
 )
@@ -64,11 +64,29 @@ def test_the_spread_between_seeds_widens_the_interval():
     assert low < 0.3 and high > 0.7
 
 
+def test_where_only_seeds_vary_the_test_is_students():
+    ours, theirs = [0.7, 0.8, 0.78], [0.6, 0.62, 0.7]
+    difference, p = paired_test(*([estimate_mean([v] * 50) for v in arm] for arm in (ours, theirs)))
+    students = ttest_rel(ours, theirs)
+    assert p == pytest.approx(students.pvalue)
+    assert difference.interval == pytest.approx(students.confidence_interval(), abs=0.002)
+
+
+@pytest.mark.parametrize("counts", [(3, 3), (2, 2), (3, 5)])
+def test_a_few_lucky_seeds_are_rarely_taken_for_a_gain(counts):
+    random = np.random.default_rng(0)
+
+    def arm(seeds):
+        return [estimate_mean(random.random(100) < random.uniform(0.2, 0.6)) for _ in range(seeds)]
+
+    assert sum(paired_test(*map(arm, counts))[1] < 0.05 for _ in range(100)) <= 8
+
+
 def test_a_large_difference_passes_the_correction_for_hundreds_of_tests():
-    large = estimate_f1(GOLD, GOLD).minus(estimate_f1(GOLD, GUESS))
-    assert large.p * 500 > 0.05 > tail_p(large) * 500
-    small = estimate_mean(np.linspace(-1, 1.1, 400))
-    assert tail_p(small) == small.p > 0.05
+    large, p = paired_test([estimate_f1(GOLD, GOLD)], [estimate_f1(GOLD, GUESS)])
+    assert large.p * 500 > 0.05 > p * 500
+    small, p = paired_test([estimate_mean(np.linspace(-1, 1.1, 400))], [estimate_mean([0] * 400)])
+    assert p == small.p > 0.05
 
 
 def test_the_interval_of_an_auc_is_that_of_scipys_bootstrap():

@@ -84,19 +84,6 @@ def format_interval(value: float, low: float, high: float, style: str = ".3f") -
     return f"{value:{style}} ({low:{style}} to {high:{style}})"
 
 
-def tail_p(estimate: Estimate) -> float:
-    """Return the p-value, from a normal curve where no resample reaches 0.
-
-    Counting resamples gives none below 2 / RESAMPLES, so among more than a hundred tests even the
-    largest difference could not pass the correction.
-    """
-    resampled = estimate.resampled
-    if resampled.min() <= 0 <= resampled.max():
-        return estimate.p
-    distance = abs(estimate.value) / max(float(resampled.std()), 1e-12)
-    return min(estimate.p, 2 * NormalDist().cdf(-distance))
-
-
 def holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values)
     scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,20 +14,11 @@ from polarlens.corpus.labels import SUBTASKS
 from polarlens.errors import PolarlensError
 from polarlens.evaluation.metrics import rows_for, subtasks_in
 from polarlens.evaluation.outside import outside_estimates
-from polarlens.evaluation.statistics import (
-    NO_DIFFERENCE,
-    Estimate,
-    estimate_f1,
-    holm,
-    mean_over_seeds,
-    tail_p,
-    verdict,
-)
+from polarlens.evaluation.paired import paired_test
+from polarlens.evaluation.statistics import NO_DIFFERENCE, Estimate, estimate_f1, holm, verdict
 from polarlens.experiments.results import Result
 from polarlens.files import read_table
 from polarlens.pipeline.comparing.revisions import Revision
-
-UNCLEAR = "unclear"
 
 
 class Score(NamedTuple):
@@ -53,8 +45,11 @@ class Arm:
                     runs.append({})
         return runs
 
-    def mean(self, score: str) -> Estimate:
-        return mean_over_seeds([run[score].estimate for run in self.runs])
+    def estimates(self, score: str) -> list[Estimate]:
+        return [run[score].estimate for run in self.runs]
+
+    def mean(self, score: str) -> float:
+        return fmean(estimate.value for estimate in self.estimates(score))
 
 
 class Difference(NamedTuple):
@@ -62,6 +57,7 @@ class Difference(NamedTuple):
     arm: Arm
     rival: Arm
     estimate: Estimate
+    p: float
 
 
 def scores_in_common(arms: Sequence[Arm]) -> tuple[list[str], list[str]]:
@@ -79,37 +75,45 @@ def scores_in_common(arms: Sequence[Arm]) -> tuple[list[str], list[str]]:
 
 
 def difference(score: str, arm: Arm, rival: Arm) -> Difference:
-    return Difference(score, arm, rival, arm.mean(score).minus(rival.mean(score)))
+    return Difference(score, arm, rival, *paired_test(arm.estimates(score), rival.estimates(score)))
 
 
 def tested(differences: Sequence[Difference]) -> list[dict[str, object]]:
     """Return a table's row for each difference, with Holm's correction for all of them."""
-    corrected = holm([tail_p(each.estimate) for each in differences])
+    corrected = holm([each.p for each in differences])
     return [
         {
             "Score": score,
             "Arm": arm.name,
             "Against": rival.name,
-            "From": f"{rival.mean(score).value:.3f}",
-            "To": f"{arm.mean(score).value:.3f}",
+            "From": f"{rival.mean(score):.3f}",
+            "To": f"{arm.mean(score):.3f}",
             "Difference": f"{estimate:+.3f}",
             "Holm p": f"{p:.3f}",
-            "Verdict": UNCLEAR if NO_DIFFERENCE in (said := verdict(estimate, p)) else said,
+            "Verdict": _verdict(estimate, p),
         }
-        for (score, arm, rival, estimate), p in zip(differences, corrected, strict=True)
+        for (score, arm, rival, estimate, _), p in zip(differences, corrected, strict=True)
     ]
 
 
 def method(differences: Sequence[Difference]) -> str:
     """Say how the differences were tested."""
     seeds = {len(arm.revisions) for each in differences for arm in (each.arm, each.rival)}
-    over = "posts" if seeds == {1} else "posts and seeds"
+    also = "" if seeds == {1} else ", and Student's t over seeds"
     note = (
-        f"Differences have 95% intervals from a paired bootstrap over {over}. The p-values and "
-        f"verdicts have Holm's correction for {len(differences)} test(s); "
-        f"{UNCLEAR} means that the difference may be noise."
+        f"Differences have 95% intervals from a paired bootstrap over posts{also}. Holm p is "
+        f"corrected for {len(differences)} test(s). A verdict is unclear if the interval holds 0, "
+        "and has a question mark if it does not pass the correction."
     )
     return note + (" An arm of one seed leaves out the spread between seeds." if 1 in seeds else "")
+
+
+def _verdict(estimate: Estimate, corrected_p: float) -> str:
+    """Shorten the report's verdict to a word."""
+    said = verdict(estimate, corrected_p)
+    if said == NO_DIFFERENCE:
+        return "unclear"
+    return f"{verdict(estimate, 0)}?" if NO_DIFFERENCE in said else said
 
 
 def _test_scores(result: Result) -> dict[str, Score]:

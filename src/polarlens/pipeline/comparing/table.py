@@ -145,10 +145,10 @@ def _tables(differences: list[Difference], stale: dict[Any, list[str]]) -> Itera
     rows = list(zip(differences, tested(differences), strict=True))
     for model in dict.fromkeys(each.arm.model for each in differences):
         by_score, seeds = defaultdict(list), {}
-        for (score, arm, rival, _), row in (pair for pair in rows if pair[0].arm.model == model):
+        for (score, arm, rival, *_), row in (pair for pair in rows if pair[0].arm.model == model):
             old = [a.name for a in (rival, arm) if (a.revisions[0], model) in stale]
             cells = {name: str(cell) for name, cell in row.items() if name != "Against"}
-            by_score[score].append(cells | {"": f"stale: {' '.join(old)}" if old else ""})
+            by_score[score].append(cells | {"": f"{' '.join(old)} stale" if old else ""})
             seeds |= {each.name: len(each.revisions) for each in (rival, arm)}
         counts = ", ".join(f"{name} {count}" for name, count in seeds.items())
         title = f"{model} (seeds: {counts})" if max(seeds.values()) > 1 else model
