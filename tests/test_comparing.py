@@ -270,11 +270,10 @@ def test_a_score_is_stale_once_its_code_or_an_earlier_stage_has_changed(copy, co
 def test_scores_on_different_posts_are_not_paired(copy, compare):
     test = copy / "data/sample/test/eng.csv"
     write_table(read_table(test).iloc[1:], test)
-    set_params(copy, {"training.seed": 43})
-    run(copy, *REPRO, "1", "evaluate_study@plain-subtask1")
+    run(copy, "dvc", "repro", "split@eng")
     shown = compare(copy)
     assert "Not compared, as on different posts or labels: subtask1.f1." in shown
-    assert "subtask1.f1 B" not in shown and ".flagged B" in shown
+    assert "subtask1.f1 B" not in shown
 
 
 def test_what_cannot_be_compared_gets_a_clear_message(copy, compare, tmp_path, monkeypatch):

@@ -132,7 +132,7 @@ def _outside_scores(result: Result) -> dict[str, Score]:
     texts = read_table(paths.outside(result.language, "test_texts")).set_index("id")["text"]
     # A probe's id is only its row's number, so its text must tell whether it is the same post.
     gold["probe"] = texts.reindex(gold.index).mask(gold["corpus"].isin(list(CATALOGUE)), "")
-    scores = {}
+    scores: dict[str, Score] = {}
     for corpus, posts in gold.groupby("corpus"):
         if posts.index.isin(result.probabilities.index).all():  # a stale model may lack some
             estimates = outside_estimates(posts, result.probabilities, result.thresholds)

@@ -48,7 +48,7 @@ class Revision:
     @cached_property
     def files(self) -> dict[str, str]:
         """The same, with a folder's files in its place wherever the cache has their list."""
-        files = {}
+        files: dict[str, str] = {}
         for path, digest in self.outputs.items():
             if digest.endswith(".dir") and (listing := self._cached(digest)).exists():
                 files |= {f"{path}/{file['relpath']}": file["md5"] for file in read_json(listing)}

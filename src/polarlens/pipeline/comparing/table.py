@@ -144,7 +144,7 @@ def _tables(differences: list[Difference], stale: dict[Any, list[str]]) -> Itera
     """Yield a table for each model, in which a score's arms stand together."""
     rows = list(zip(differences, tested(differences), strict=True))
     for model in dict.fromkeys(each.arm.model for each in differences):
-        by_score, seeds = defaultdict(list), {}
+        by_score, seeds = defaultdict(list), dict[str, int]()
         for (score, arm, rival, *_), row in (pair for pair in rows if pair[0].arm.model == model):
             old = [a.name for a in (rival, arm) if (a.revisions[0], model) in stale]
             cells = {name: str(cell) for name, cell in row.items() if name != "Against"}
