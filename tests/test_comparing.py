@@ -24,6 +24,7 @@ from sweep_runs import snapshot
 
 pytestmark = pytest.mark.slow
 
+RELEASE = "ae65926"
 MODEL = "augmented-subtask1"
 TARGET = f"evaluate_study@{MODEL}"
 CAPS = ["--param=augment.cap", "--values=1 4", f"--target={TARGET}", "--seeds=2", "--jobs=2"]
@@ -193,6 +194,16 @@ def test_a_faulty_sweep_is_refused_before_it_runs(swept, monkeypatch, change, me
         sweep.main()
 
 
+def test_a_failed_stage_ends_the_sweep_with_its_message_and_no_experiment(tmp_path, tiny_encoder):
+    tiny_project(tmp_path, tiny_encoder)
+    commit(tmp_path)
+    changes = ["--param=lexicon.threshold", "--values=98.0 99.0", "--jobs=1"]
+    output = run(tmp_path, *SWEEP, *CAPS, *changes, check=False)
+    assert "no term qualifies" in output and "Traceback" not in output
+    assert output.count("running lexicon") == 1 and "failed. The same command" in output
+    assert not experiments(tmp_path) and not (tmp_path / "results").exists()
+
+
 def test_the_seeds_are_those_that_the_target_trains_with(swept):
     with chdir(swept.folder), open_checkout() as repo, snapshot(repo) as taken:
         setting = sweep.Setting("evaluate_detector@eng", ["detector.seeds=[7,9]"])
@@ -265,6 +276,13 @@ def test_a_score_is_stale_once_its_code_or_an_earlier_stage_has_changed(copy, co
         assert "data/split/eng/validation.csv" in changes_since_scoring(now, "plain-subtask1")
     assert "Stale in workspace, as data/" in (shown := compare(copy))
     assert "plain-subtask1: Not compared, as missing in workspace" in shown
+
+
+def test_the_first_release_is_read_and_is_not_called_stale(compare):
+    if subprocess.run(["git", "cat-file", "-e", RELEASE], cwd=PROJECT).returncode:
+        pytest.skip("needs the project's history")
+    shown = compare(PROJECT, RELEASE, f"{RELEASE}~0")
+    assert "no fingerprints" in shown and "Stale" not in shown
 
 
 def test_scores_on_different_posts_are_not_paired(copy, compare):

@@ -65,7 +65,7 @@ def scores_in_common(arms: Sequence[Arm]) -> tuple[list[str], list[str]]:
     runs = [(r.name, run) for arm in arms for r, run in zip(arm.revisions, arm.runs, strict=True)]
     common, left_out = [], dict[str, list[str]]()
     for score in dict.fromkeys(score for _, run in runs for score in run):
-        if lacking := [name for name, run in runs if score not in run]:
+        if lacking := {name: None for name, run in runs if score not in run}:
             left_out.setdefault(f"missing in {', '.join(lacking)}", []).append(score)
         elif not all(run[score].posts.equals(runs[0][1][score].posts) for _, run in runs):
             left_out.setdefault("on different posts or labels", []).append(score)

@@ -36,6 +36,9 @@ class Revision:
         self._folder, self._cache = folder, repo.cache.local
         with chdir(folder):
             self.parameters = params.resolved()
+            # The first release had no resolved.json: its stages read params.yaml as written.
+            resolves = paths.RESOLVED_PARAMS.name in Path(DEFINITION).read_text("utf-8")
+            self.as_stages_read = self.parameters if resolves else params.as_written()
         self.stages, self.lock = read_stages(repo, folder), read_lock(folder)
 
     @cached_property

@@ -36,7 +36,7 @@ def _changed_settings(revision: Revision, name: str) -> Iterator[str]:
         yield f"the stage {name}"
         return
     used = {key: v for file in run.get("params", {}).values() for key, v in flatten(file).items()}
-    yield from differing_keys(used, stage.parameters(revision.parameters))
+    yield from differing_keys(used, stage.parameters(revision.as_stages_read))
     for entry, fingerprint in revision.fingerprints.items():
         digest = inputs.get((paths.FINGERPRINTS / entry).as_posix())
         if digest and digest != _md5(f"{fingerprint}\n".encode()):
