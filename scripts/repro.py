@@ -44,11 +44,13 @@ Environment = dict[str, str]
 class Runner:
     """Reproduces stages in threads. One at a time calls DVC; the others wait for a process."""
 
-    def __init__(self, repo: Repo, stages: list[Stage], jobs: int, quiet: bool) -> None:
-        self._repo, self._stages, self._quiet = repo, stages, quiet
+    def __init__(self, repo: Repo, targets: list[str], jobs: int, quiet: bool) -> None:
+        graph = get_active_graph(repo.index.graph)  # without the inputs of frozen stages
+        self._stages = plan_repro(graph, collect_stages(repo, targets))
+        self._repo, self._quiet = repo, quiet
         self._begun, self._changed = 0, set[Stage]()
         self._in_dvc = Lock()
-        gpus = _gpus()
+        gpus = visible_gpus()
         self._free = job_environments(jobs, gpus)
         # CUDA and macOS's own libraries do not survive a fork.
         forks = sys.platform == "linux" and not gpus
@@ -137,7 +139,7 @@ def job_environments(jobs: int, gpus: list[str]) -> list[Environment]:
     return [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in gpus[:jobs]]
 
 
-def _gpus() -> list[str]:
+def visible_gpus() -> list[str]:
     import torch  # not at the top: a stage must choose its GPU before it imports torch
 
     count = torch.cuda.device_count()
@@ -158,9 +160,7 @@ def main() -> None:
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         with Repo(_wait_for_lock=True) as repo:
-            graph = get_active_graph(repo.index.graph)  # without the inputs of frozen stages
-            stages = plan_repro(graph, collect_stages(repo, options.targets))
-            Runner(repo, stages, options.jobs, options.quiet).run()
+            Runner(repo, options.targets, options.jobs, options.quiet).run()
     except DvcException as error:
         sys.exit(f"ERROR: {error}")
     print("Data and pipelines are up to date.")

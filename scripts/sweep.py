@@ -14,10 +14,10 @@ from polarlens.errors import PolarlensError
 from polarlens.params import flatten, is_within
 from polarlens.pipeline.comparing.checkout import open_checkout
 from polarlens.pipeline.comparing.differences import Arm
-from polarlens.pipeline.comparing.graph import upstream
 from polarlens.pipeline.comparing.revisions import read_revisions
+from polarlens.pipeline.graph import upstream
 from sweep_page import Page, write_page
-from sweep_runs import MACHINE, Run, Snapshot, experiment_name, scored_by, snapshot, trailer
+from sweep_runs import MACHINE, Run, Snapshot, experiment_name, snapshot, trailer
 
 SEED_KEYS = ("training.seed", "detector.seeds")
 
@@ -67,7 +67,7 @@ def sweep(page: Page, settings: Mapping[str, Setting], seeds: int, jobs: int) ->
 def plan(copy: Snapshot, label: str, setting: Setting, seeds: int) -> Plan:
     """Check one arm, and list its run for each seed."""
     resolved, stages = copy.pipeline(setting.changes)
-    models = {name: model for name, stage in stages.items() if (model := scored_by(stage))}
+    models = {name: model for name, stage in stages.items() if (model := stage.scored_model)}
     if setting.target not in models:
         raise PolarlensError(f"{setting.target} scores no model; these do: {', '.join(models)}")
     before = [stages[name] for name in upstream(stages, stages[setting.target].outputs)]

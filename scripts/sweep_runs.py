@@ -31,11 +31,11 @@ from machine import describe_machine
 from polarlens import params, paths
 from polarlens.errors import PolarlensError
 from polarlens.pipeline.comparing.checkout import Experiment, commit_of, experiments, git, git_text
-from polarlens.pipeline.comparing.graph import DEFINITION, Stage, read_stages
 from polarlens.pipeline.comparing.revisions import CODE, read_revisions
+from polarlens.pipeline.graph import DEFINITION, Stage, read_stages
 from polarlens.pipeline.schema import Parameters
 from polarlens.synthetic.llm.cache import adopt_transcripts
-from repro import _gpus, job_environments
+from repro import job_environments, visible_gpus
 from scratch import INPUTS
 
 FOLDER = Path(".cache/sweep")
@@ -108,7 +108,7 @@ class Snapshot:
                 idle.put(worker)
             return self._store(run, copy, machine)
 
-        environments = job_environments(min(jobs, len(waiting)), _gpus())
+        environments = job_environments(min(jobs, len(waiting)), visible_gpus())
         # The workers are stopped first, since the threads wait for them.
         with ThreadPoolExecutor(len(environments)) as pool, ExitStack() as workers:
             for environment in environments:
@@ -143,7 +143,7 @@ class Snapshot:
             return {
                 revision.name: found[revision.name]
                 for revision in revisions
-                if not revision.uncached(str(scored_by(revision.stages[targets[revision.name]])))
+                if not revision.uncached(str(revision.stages[targets[revision.name]].scored_model))
             }
 
     def _copy(self, run: Run) -> Path:
@@ -221,11 +221,6 @@ def snapshot(repo: Repo) -> Iterator[Snapshot]:
 
 def experiment_name(label: str, key: str) -> str:
     return f"{re.sub(r'[^A-Za-z0-9_]+', '-', label).strip('-')[:80]}-{key[:8]}"
-
-
-def scored_by(stage: Stage) -> str | None:
-    """Return the name of the model whose test scores the stage writes."""
-    return next((p.stem for p in map(Path, stage.outputs) if p == paths.test_score(p.stem)), None)
 
 
 def trailer(commit: str, name: str) -> str:

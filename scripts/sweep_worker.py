@@ -20,7 +20,6 @@ from typing import Any
 
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
-from dvc.repo.reproduce import collect_stages, get_active_graph, plan_repro
 from filelock import FileLock
 
 from repro import Runner, Stage
@@ -30,8 +29,7 @@ class SharingRunner(Runner):
     """Runs no stage that another job is running: it waits, and then finds it in the run cache."""
 
     def __init__(self, repo: Repo, target: str, locks: Path) -> None:
-        stages = plan_repro(get_active_graph(repo.index.graph), collect_stages(repo, [target]))
-        super().__init__(repo, stages, jobs=1, quiet=True)
+        super().__init__(repo, [target], jobs=1, quiet=True)
         self._locks = locks
 
     def _reproduce(self, stage: Stage) -> None:

@@ -21,6 +21,8 @@ def run(stage: str, *arguments: str) -> None:
     set_library_defaults()
     try:
         _refuse_stale_check(stage)
+        if stage == "synthetic.method":
+            _refuse_stale_check(f"methods.{arguments[0]}")
         module, _, function = stage.partition(".")
         with _tracking(module):
             getattr(import_module(f"{STAGES}.{module}"), function)(*arguments)

@@ -11,7 +11,6 @@ from polarlens.evaluation.statistics import (
     estimate_f1,
     estimate_mean,
     holm,
-    mean_over_seeds,
     verdict,
     wilson,
 )
@@ -57,11 +56,6 @@ def test_equally_good_systems_are_rarely_told_apart():
         return estimate_f1(GOLD[:150], GOLD[:150] ^ (RANDOM.random((150, 1)) < 0.2))
 
     assert sum(system().minus(system()).p < 0.05 for _ in range(60)) <= 8
-
-
-def test_the_spread_between_seeds_widens_the_interval():
-    low, high = mean_over_seeds([estimate_mean([value] * 50) for value in (0.1, 0.5, 0.9)]).interval
-    assert low < 0.3 and high > 0.7
 
 
 def test_where_only_seeds_vary_the_test_is_students():

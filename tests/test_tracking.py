@@ -25,7 +25,7 @@ from polarlens.errors import PolarlensError
 from polarlens.files import read_json, write_json, write_text
 from polarlens.pipeline.stages import reporting
 from polarlens.pipeline.tracking import sender
-from polarlens.pipeline.tracking.graph import read_graph
+from polarlens.pipeline.tracking.lineage import read_lineage, shaping_parameters
 from polarlens.pipeline.tracking.live import tracked
 from polarlens.pipeline.tracking.outbox import entries, outbox
 from polarlens.pipeline.tracking.redaction import describe, without_secrets
@@ -162,8 +162,10 @@ def test_a_model_has_the_upstream_parameters_that_shaped_it_and_no_others(worksp
     shutil.copy(PROJECT / "dvc.yaml", workspace)
     set_params(workspace, {"generator.server": "ollama"})
     write_json(params.resolved(), paths.RESOLVED_PARAMS)
-    stages = read_graph().stages
-    plain, augmented = (stages[f"study@{m}-subtask1"].parameters() for m in ("plain", "augmented"))
+    stages = read_lineage().stages
+    plain, augmented = (
+        shaping_parameters(stages[f"study@{m}-subtask1"]) for m in ("plain", "augmented")
+    )
     assert {"split.seed", "training.study.epochs"} <= plain.keys() < augmented.keys()
     assert {"augment.cap", "llm.servers.ollama.url"} <= augmented.keys() - plain.keys()
     assert not {"augment.swaps", "mask.rate", "llm.servers.gemini.url"} & augmented.keys()
@@ -362,7 +364,7 @@ def test_an_mlflow_that_cannot_be_imported_is_a_fault_like_another(project, monk
 
 
 def test_training_outlives_an_outbox_that_cannot_be_written(project, capsys):
-    read_graph()
+    read_lineage()
     with disk_full_after(2000):
         train(steps=range(1, 100))
     assert capsys.readouterr().err.count("WARNING") == 1

@@ -15,7 +15,8 @@ import transformers as hf
 from benchmark.measure import GIB, Figures, all_turns, apart, compared, in_turns, median_run, now
 from polarlens.corpus.labels import POLARIZATION
 from polarlens.corpus.split import HELD_OUT, read_parts
-from polarlens.evaluation.statistics import Estimate, estimate_f1, mean_over_seeds
+from polarlens.evaluation.paired import paired_test
+from polarlens.evaluation.statistics import Estimate, estimate_f1
 from polarlens.transformer.loading import best_device, compute_dtype
 from polarlens.transformer.training.settings import Tuning
 from polarlens.transformer.training.start import start_classifier
@@ -53,17 +54,17 @@ def quality(tuning: Tuning, seeds: int) -> list[Figures]:
     (ours, our_f1), *peers = (_over_seeds(runs, held_out) for runs in all_turns(rounds))
     rows = []
     for (peer, target), (theirs, their_f1) in zip(TARGETS.items(), peers, strict=True):
-        gain = our_f1.minus(their_f1)
+        gain, _ = paired_test(our_f1, their_f1)
         row = compared(f"Fine-tune {tuning.model} to the end", peer, target, ours, theirs)
         rows.append(row | {"f1_gain": [gain.value, *gain.interval]})
     return rows
 
 
-def _over_seeds(runs: Sequence[Figures], held_out: pd.DataFrame) -> tuple[Figures, Estimate]:
-    """Return the median run's figures with every seed's macro-F1, and the mean of those."""
+def _over_seeds(runs: Sequence[Figures], held_out: pd.DataFrame) -> tuple[Figures, list[Estimate]]:
+    """Return the median run's figures with every seed's macro-F1, and those as estimates."""
     f1 = [estimate_f1(held_out[[POLARIZATION]], run.pop("flagged")) for run in runs]
     scores = {f"macro-F1, seed {seed}": estimate.value for seed, estimate in enumerate(f1)}
-    return median_run(runs) | {"quality": scores}, mean_over_seeds(f1)
+    return median_run(runs) | {"quality": scores}, f1
 
 
 def polarlens(

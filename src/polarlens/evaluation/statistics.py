@@ -73,13 +73,6 @@ def estimate_auc(gold: ArrayLike, scores: ArrayLike) -> Estimate:
     return Estimate(float(wins.mean()), (above @ wins * below).sum(axis=1) / pairs)
 
 
-def mean_over_seeds(estimates: Sequence[Estimate]) -> Estimate:
-    """Average estimates, resampling seeds as well as posts. Equally long lists stay paired."""
-    resampled = np.stack([estimate.resampled for estimate in estimates], axis=1)
-    value = float(np.mean([estimate.value for estimate in estimates]))
-    return Estimate(value, (resampled * _resamples(len(estimates))).mean(axis=1))
-
-
 def format_interval(value: float, low: float, high: float, style: str = ".3f") -> str:
     return f"{value:{style}} ({low:{style}} to {high:{style}})"
 

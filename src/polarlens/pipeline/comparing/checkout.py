@@ -12,7 +12,7 @@ from dvc.repo.experiments.refs import EXPS_NAMESPACE, ExpRefInfo
 
 from polarlens import paths
 from polarlens.errors import PolarlensError
-from polarlens.pipeline.comparing.graph import LOCK
+from polarlens.pipeline.graph import LOCK
 
 WORKSPACE = "workspace"
 

@@ -19,8 +19,8 @@ from polarlens.errors import PolarlensError
 from polarlens.experiments.results import Result
 from polarlens.files import read_json
 from polarlens.pipeline.comparing.checkout import git, git_text
-from polarlens.pipeline.comparing.graph import DEFINITION, LOCK, is_in, read_lock, read_stages
 from polarlens.pipeline.fingerprints import Source
+from polarlens.pipeline.graph import DEFINITION, LOCK, is_in, read_lock, read_stages
 
 IN_GIT = [str(paths.PARAMS), DEFINITION, LOCK, "metrics"]
 CODE = "src"

@@ -12,8 +12,8 @@ from dvc_data.hashfile.tree import Tree
 
 from polarlens import paths
 from polarlens.params import flatten
-from polarlens.pipeline.comparing.graph import is_in, upstream
 from polarlens.pipeline.comparing.revisions import Revision
+from polarlens.pipeline.graph import is_in, upstream
 
 
 def changes_since_scoring(revision: Revision, model: str) -> list[str]:

@@ -11,7 +11,7 @@ from polarlens.experiments.results import SAMPLE_WARNING, read_results, whole_sy
 from polarlens.experiments.standings import comparisons, real_posts, standings
 from polarlens.files import read_json, write_text
 from polarlens.pipeline.tracking import sender
-from polarlens.pipeline.tracking.graph import out_of_date, read_graph
+from polarlens.pipeline.tracking.lineage import out_of_date, read_lineage
 from polarlens.pipeline.tracking.live import not_logged, only_warning
 from polarlens.pipeline.tracking.runs import enqueue_results
 
@@ -38,6 +38,7 @@ def report() -> None:
         "polarlens's own. The posts are those of POLAR (Naseem et al., 2026), or of the user's "
         "own corpora."
     ]
+    sections = [section for section in sections if section.rows]
     if params.read("corpus", Corpus).source == "sample":
         notes.insert(0, SAMPLE_WARNING)
     for suffix, render in FORMATS.items():
@@ -48,7 +49,7 @@ def track() -> None:
     """Log all models that MLflow lacks, and a parent run with the report."""
     if "DVC_STAGE" in os.environ:
         with only_warning():
-            enqueue_results(read_graph(), params.resolved(), stale=set())
+            enqueue_results(read_lineage(), params.resolved(), stale=set())
             sender.flush(PATIENCE_SECONDS)
             print("MLflow has all runs.")
         return
@@ -61,8 +62,8 @@ def track() -> None:
 def _track_by_hand() -> None:
     """Log what is up to date. The files can be of different runs, and params.yaml newer still."""
     try:
-        graph = read_graph()
-        if left_out := enqueue_results(graph, read_json(paths.RESOLVED_PARAMS), out_of_date(graph)):
+        lineage, parameters = read_lineage(), read_json(paths.RESOLVED_PARAMS)
+        if left_out := enqueue_results(lineage, parameters, out_of_date(lineage.stages)):
             print(f"Left out until `dvc pull` or `dvc repro`: {', '.join(left_out)}.")
     finally:  # what was waiting needs none of the files
         print(f"Logged {sender.flush()} new runs to MLflow.")

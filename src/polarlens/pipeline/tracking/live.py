@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from polarlens import progress
+from polarlens.pipeline.graph import Stage
 from polarlens.pipeline.tracking import runs, sender
-from polarlens.pipeline.tracking.graph import Stage, read_graph
+from polarlens.pipeline.tracking.lineage import read_lineage
 from polarlens.pipeline.tracking.outbox import Entry, new_entry, now
 from polarlens.pipeline.tracking.redaction import describe
 
@@ -27,8 +28,8 @@ def tracked(name: str) -> Iterator[None]:
     scored = None
     with ExitStack() as stack:
         with only_warning():
-            graph = read_graph()
-            stage = graph.stages[name]
+            lineage = read_lineage()
+            stage = lineage.stages[name]
             if stage.output_in(runs.MODELS):
                 stack.enter_context(_training(stage))
             else:
@@ -36,7 +37,7 @@ def tracked(name: str) -> Iterator[None]:
         yield
     if scored:
         with only_warning():
-            runs.enqueue_model(graph, scored)
+            runs.enqueue_model(lineage, scored)
             sender.wake()
 
 

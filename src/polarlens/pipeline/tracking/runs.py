@@ -14,12 +14,13 @@ from polarlens.corpus.labels import SUBTASKS
 from polarlens.experiments.results import SAMPLE_WARNING
 from polarlens.files import read_json, read_table
 from polarlens.params import flatten
-from polarlens.pipeline.tracking.graph import Graph, Stage
+from polarlens.pipeline.graph import Stage
+from polarlens.pipeline.tracking.lineage import Lineage, shaping_parameters
 from polarlens.pipeline.tracking.outbox import new_entry, now
 from polarlens.pipeline.tracking.packaging import md5, package_detector
 from polarlens.pipeline.tracking.redaction import without_secrets
 
-MODELS, TEST_SCORES = paths.model("", ""), paths.test_score("any").parent
+MODELS = paths.model("", "")
 _DETECTORS = paths.model("detector", "")
 Fields = dict[str, Any]  # some of those of `outbox.Run`
 
@@ -29,8 +30,7 @@ def model_name(stage: Stage) -> str | None:
     if folder := stage.output_in(MODELS):
         is_classifier = folder.parent.name in ("study", "members")
         return folder.name if is_classifier else stage.name.replace("@", "-")
-    scores = stage.output_in(TEST_SCORES)
-    return scores.stem if scores else None
+    return stage.scored_model
 
 
 def opening(stage: Stage) -> Fields:
@@ -39,7 +39,7 @@ def opening(stage: Stage) -> Fields:
         "name": model_name(stage),
         "started": now(),
         "tags": _provenance() | {"mlflow.source.name": stage.name},
-        "parameters": _as_text(stage.parameters()),
+        "parameters": _as_text(shaping_parameters(stage)),
     }
 
 
@@ -61,16 +61,16 @@ def closing(stage: Stage) -> Fields:
     return {"status": "FINISHED", "result": result, "parameters": _as_text(record)}
 
 
-def enqueue_model(graph: Graph, name: str, details: dict[str, Any] | None = None) -> str:
+def enqueue_model(lineage: Lineage, name: str, details: dict[str, Any] | None = None) -> str:
     """Put a finished model's run in the outbox, with any scores, and return its result's digest."""
-    stages = [stage for stage in graph.stages.values() if model_name(stage) == name]
+    stages = [stage for stage in lineage.stages.values() if model_name(stage) == name]
     stage = next((each for each in stages if each.output_in(MODELS)), stages[0])
     folder, first, last = stage.output_in(MODELS), opening(stage), closing(stage)
     tags = dict(details or {})
     scores = flatten(tags.pop("scores", {}))
     if "models" in tags:
         tags["models"] = ", ".join(tags["models"])
-    if any(each.output_in(TEST_SCORES) for each in stages):
+    if any(each.scored_model for each in stages):
         scores |= _test_scores(name)
     run = first | last
     run |= {
@@ -81,21 +81,21 @@ def enqueue_model(graph: Graph, name: str, details: dict[str, Any] | None = None
     }
     with new_entry() as entry:
         if folder and folder.parent == _DETECTORS:
-            package_detector(folder, entry.artifacts / "model", graph.cache)
+            package_detector(folder, entry.artifacts / "model", lineage.cache)
             run["register_as"] = f"polarlens-{name}"
         entry.add(**run)
     return str(last["result"])
 
 
-def enqueue_results(graph: Graph, parameters: dict[str, Any], stale: set[str]) -> list[str]:
+def enqueue_results(lineage: Lineage, parameters: dict[str, Any], stale: set[str]) -> list[str]:
     """Put all models' runs and their parent in the outbox, and name those left out as stale."""
-    names = {stage.name: name for stage in graph.stages.values() if (name := model_name(stage))}
+    names = {stage.name: name for stage in lineage.stages.values() if (name := model_name(stage))}
     left_out = sorted({name for stage, name in names.items() if stage in stale})
     summaries = {str(paths.DETAILS), str(paths.report("html"))}
-    is_whole = not any(summaries & set(graph.stages[stage].outputs) for stage in stale)
+    is_whole = not any(summaries & set(lineage.stages[stage].outputs) for stage in stale)
     details = read_json(paths.DETAILS)["models"] if is_whole else {}
     current = [name for name in dict.fromkeys(names.values()) if name not in left_out]
-    children = [enqueue_model(graph, name, details.get(name)) for name in current]
+    children = [enqueue_model(lineage, name, details.get(name)) for name in current]
     if not is_whole:
         return [*left_out, "the run of all systems"]
     _enqueue_parent(parameters, children)

@@ -6,10 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dvc.parsing import DataResolver
-from dvc.repo import Repo
-
-from polarlens import params
+from polarlens import params, paths
 from polarlens.params import flatten, is_within
 
 DEFINITION, LOCK = "dvc.yaml", "dvc.lock"
@@ -20,10 +17,20 @@ _parse = cache(params.parse)
 
 
 class Stage(NamedTuple):
+    name: str
     command: str
     inputs: list[str]
     keys: list[str]  # the parameters, or sections of them, that it reads
     outputs: list[str]
+
+    @property
+    def scored_model(self) -> str | None:
+        """The name of the model whose test scores it writes."""
+        scores = self.output_in(paths.test_score("any").parent)
+        return scores.stem if scores else None
+
+    def output_in(self, folder: Path) -> Path | None:
+        return next((path for path in map(Path, self.outputs) if folder in path.parents), None)
 
     def parameters(self, resolved: dict[str, Any]) -> dict[str, Any]:
         """Return the values that it reads, by dotted key."""
@@ -31,12 +38,15 @@ class Stage(NamedTuple):
         return {key: v for key, v in values if any(is_within(key, read) for read in self.keys)}
 
 
-def read_stages(repo: Repo, folder: Path) -> dict[str, Stage]:
+def read_stages(repo: Any, folder: Path) -> dict[str, Stage]:
     """Read the folder's dvc.yaml, with its loops unrolled by the folder's parameters."""
+    from dvc.parsing import DataResolver  # slow to import, and every tracked stage imports this
+
     definition = _parse((folder / DEFINITION).read_bytes())
     stages = DataResolver(repo, str(folder), definition).resolve()["stages"]
     return {
         name: Stage(
+            name,
             stage["cmd"],
             stage.get("deps", []),
             [key for entry in stage.get("params", []) for key in _keys(entry)],
