@@ -32,7 +32,8 @@ def main(jobs: str, copy: Path = SCRATCH / "demo") -> None:
     print(
         f"\nThe report is {shown / paths.report('html')}.\n{SAMPLE_WARNING}\n\n"
         "Next, retrain one model with more counterfactuals, and compare:\n\n"
-        f"    source {activate} && cd {shown}\n    {EXPERIMENT}\n    dvc metrics diff"
+        f"    source {activate} && cd {shown}\n    {EXPERIMENT}\n    dvc metrics diff\n"
+        "    polarlens compare"
     )
 
 

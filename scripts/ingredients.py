@@ -8,7 +8,6 @@ import pandas as pd
 from machine import describe_machine
 from polarlens import params, paths
 from polarlens.corpus.labels import LABELS, SUBTASKS
-from polarlens.corpus.outside import Outside
 from polarlens.corpus.settings import Lexicon, Mask
 from polarlens.corpus.split import HELD_OUT, read_parts, read_unseen
 from polarlens.detector.assemble import assemble
@@ -24,11 +23,11 @@ from polarlens.experiments.results import detector_result
 from polarlens.files import read_table
 
 ALL_PARTS = ("train", *HELD_OUT)
-# The parts of POLAR's train file, and whether the contrasts and the outside posts join them.
+# The parts of POLAR's train file, and whether the contrasts join them.
 ARMS = {
-    "POLAR's training part": (("train",), False, False),
-    "All of POLAR's train file": (ALL_PARTS, False, False),
-    "With contrasts": (ALL_PARTS, True, False),
+    "POLAR's training part": (("train",), False),
+    "All of POLAR's train file": (ALL_PARTS, False),
+    "With contrasts": (ALL_PARTS, True),
 }
 
 
@@ -36,8 +35,8 @@ def main() -> None:
     settings, texts = params.read("detector", DetectorSettings), read_unseen("eng")
     whole = detector_result("eng")
     columns = {}
-    for name, (parts, contrasts, outside) in ARMS.items():
-        changed = settings.model_copy(update={"contrasts": contrasts, "outside": outside})
+    for name, (parts, contrasts) in ARMS.items():
+        changed = settings.model_copy(update={"contrasts": contrasts, "outside": False})
         with tempfile.TemporaryDirectory() as folder:
             detector = _train(read_parts("eng", *parts), changed, Path(folder))
             probabilities = detector.probabilities(texts.set_index("id")["text"])
@@ -56,9 +55,8 @@ def main() -> None:
 def _train(own: pd.DataFrame, settings: DetectorSettings, folder: Path) -> Detector:
     """Build the detector as the pipeline does, with an encoder standing in for its student."""
     lexicon, mask = params.read("lexicon", Lexicon), params.read("mask", Mask)
-    outside = Outside(*(read_table(paths.outside("eng", part)) for part in Outside._fields))
     plan = plan_for("eng", {"eng": own}, settings)
-    posts = gather_posts({"eng": own}, outside, LABELS, plan, settings, lexicon, mask)
+    posts = gather_posts({"eng": own}, None, LABELS, plan, settings, lexicon, mask)
     logits, _ = train_encoders(posts.train, posts.held_out, LABELS, plan, folder)
     student = folder / next(iter(plan.runs))
     return assemble("eng", plan, folder, student, posts, logits, lexicon).detector

@@ -72,7 +72,7 @@ def first_run(tmp_path_factory, tiny_encoder, tiny_llama):
         for name in names:
             changes |= {f"members.{name}": REMOVE, f"ensemble.{language}.weights.{name}": REMOVE}
     set_params(folder, changes)
-    run(folder, *REPRO, "1")
+    assert "MLflow has all runs." in run(folder, *REPRO, "1")  # a fault there only warns
     commit(folder)
     return folder
 

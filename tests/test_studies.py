@@ -87,10 +87,11 @@ def test_the_demo_ends_with_an_experiment_that_retrains_one_model(
     assert counts == [(str(number), str(len(counts))) for number in range(1, len(counts) + 1)]
     assert len(counts) > 10 and "Running stage" not in shown
     assert "No effect" not in shown and "reports/report.html" in shown
-    _, experiment, compare = map(str.split, shown.splitlines()[-3:])
+    experiment, diff, compare = map(str.split, shown.splitlines()[-3:])
     trained = {s for s in stages_run(run(tmp_path, *experiment, target)) if s.startswith("study")}
     assert trained == {"study@augmented-subtask1"}
-    assert "metrics/test/augmented-subtask1.json" in run(tmp_path, *compare)
+    assert "metrics/test/augmented-subtask1.json" in run(tmp_path, *diff)
+    assert "augment.cap" in run(tmp_path, *compare)
 
 
 def test_each_job_gets_a_gpu_of_its_own():
