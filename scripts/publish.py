@@ -27,12 +27,13 @@ def main() -> None:
         "their models and intervals. Each part of `base` names its own.",
         "![Scores beside the leaderboard's](scores.svg)",
     ]
-    ingredients, ablation, remedies = (
-        (RESULTS / f"{n}.md").read_text("utf-8") for n in ("ingredients", "ablation", "shortcut")
+    studies = ("ingredients", "ablation", "cap-sweep", "shortcut")
+    ingredients, ablation, sweep, remedies = (
+        (RESULTS / f"{n}.md").read_text("utf-8") for n in studies
     )
     outside, audit = (_from_the_report(title, here.profile) for title in (OUTSIDE, AUDIT))
     scores = as_markdown("Results", notes, sections)
-    page = [scores, outside, ingredients, ablation, audit, remedies]
+    page = [scores, outside, ingredients, ablation, sweep, audit, remedies]
     write_text("\n#".join(page), RESULTS / "README.md")
     leaderboard_chart(here, base).savefig(RESULTS / "scores.svg", metadata={"Date": None})
 
