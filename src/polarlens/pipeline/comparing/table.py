@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import zip_longest
@@ -162,14 +162,17 @@ def _aligned(rows: list[dict[str, str]]) -> list[str]:
 
 
 def _stale_notes(stale: dict[tuple[Revision, str], list[str]]) -> Iterator[str]:
-    """Yield a note for each cause, with the models that are stale in the same revisions."""
+    """Yield one note for all the models that are stale in the same revisions."""
     revisions, models = defaultdict(list), defaultdict(list)
-    for (revision, model), changes in stale.items():
-        revisions[model, _some(changes, 3)].append(revision.name)
-    for (model, cause), names in revisions.items():
-        models[_some(names, 3), cause].append(model)
-    for (where, cause), names in models.items():
-        yield f"Stale in {where}, as {cause} changed after scoring: {', '.join(names)}."
+    for revision, model in stale:
+        revisions[model].append(revision)
+    for model, where in revisions.items():
+        models[tuple(where)].append(model)
+    for together, names in models.items():
+        causes = Counter(c for each in together for name in names for c in stale[each, name])
+        cause = _some([change for change, _ in causes.most_common()], 3)
+        place = _some([each.name for each in together], 3)
+        yield f"Stale in {place}, as {cause} changed after scoring: {', '.join(names)}."
 
 
 def _some(names: Sequence[str], most: int = 6) -> str:
