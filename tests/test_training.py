@@ -1,5 +1,4 @@
 import json
-import shutil
 import sys
 from contextlib import nullcontext
 from functools import partial
@@ -11,7 +10,6 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch.cuda import CUDAGraph
 from torch.nn import functional
 from transformers import set_seed
 
@@ -23,12 +21,11 @@ from polarlens.transformer.batches import epoch_batches
 from polarlens.transformer.classifier import load_classifier, save_classifier
 from polarlens.transformer.inference.predictor import Predictor
 from polarlens.transformer.loading import compute_dtype
-from polarlens.transformer.training import steps
 from polarlens.transformer.training.fit import fit
 from polarlens.transformer.training.settings import Adapter, Recipe
 from polarlens.transformer.training.start import start_classifier
 from polarlens.transformer.training.steps import QuickDropout, Training
-from project import edit, run
+from project import run
 
 LABEL = ["polarization"]
 LORA = Adapter(r=4, lora_alpha=8, lora_dropout=0.0, target_modules=["q_proj", "v_proj"])
@@ -196,25 +193,6 @@ def test_on_cuda_encoders_and_adapters_learn(monkeypatch, tiny_encoder, tiny_lla
     ):
         classifier, history = trained(recipe, sample)
         assert classifier.model.device.type == "cuda" and history.kept.validation_macro_f1 > 0.8
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-@pytest.mark.parametrize("bf16", [True, False])
-@pytest.mark.parametrize("changes", [{}, {"accumulation": 2}, {"adapter": {"quantize": False}}])
-def test_on_cuda_replayed_steps_give_the_weights_of_plain_ones(
-    monkeypatch, tiny_encoder, tmp_path, sample, changes, bf16
-):
-    if not bf16:
-        monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
-    folder = shutil.copytree(tiny_encoder, tmp_path / "with_dropout")
-    edit(folder / "config.json", 'dropout_prob": 0.0', 'dropout_prob": 0.1')
-    recipe, replays, replay = recipe_for(str(folder), epochs=3, **changes), [], CUDAGraph.replay
-    monkeypatch.setattr(CUDAGraph, "replay", lambda graph: replays.append(replay(graph)))
-    replayed, _ = trained(recipe, sample)
-    monkeypatch.setattr(steps, "Replayed", lambda function: function)
-    plain, _ = trained(recipe, sample)
-    assert len(replays) > 10
-    assert all(map(torch.equal, replayed.model.parameters(), plain.model.parameters()))
 
 
 @pytest.mark.parametrize("model", ["tiny_encoder", "tiny_llama"])

@@ -57,19 +57,10 @@ class Classifier:
         encoded = self.tokenizer(list(texts), truncation=True, max_length=self.max_length)
         return list(encoded["input_ids"])
 
-    @property
-    def can_be_replayed(self) -> bool:
-        """Whether it is an encoder on a GPU, whose kernels are known to be safe to record."""
-        encoder = self.model.config.model_type in BERT_LIKE and not self.quantized
-        return encoder and self.model.device.type == "cuda"
-
-    def rounded_up(self, length: int, step: int) -> int:
-        return min(self.max_length, length + -length % step)
-
-    def batch(self, posts: list[Tokens], step: int = 1) -> torch.Tensor:
-        """Pad the posts to a multiple of `step`, and stack their ids and their attention mask."""
+    def batch(self, posts: list[Tokens]) -> torch.Tensor:
+        """Pad the posts, and stack their ids and their attention mask."""
         lengths = np.array([len(tokens) for tokens in posts])
-        mask = np.arange(self.rounded_up(lengths.max(), step)) < lengths[:, None]
+        mask = np.arange(lengths.max()) < lengths[:, None]
         ids = np.full(mask.shape, self.tokenizer.pad_token_id, np.int64)
         ids[mask] = np.fromiter(chain(*posts), np.int64)
         return torch.from_numpy(np.stack([ids, mask])).to(self.model.device)

@@ -18,11 +18,8 @@ MAX_GRADIENT_NORM = 1.0
 
 
 class Optimizer:
-    def __init__(
-        self, classifier: Classifier, tuning: Tuning, steps: int, keeps_gradients: bool
-    ) -> None:
-        """With `keeps_gradients` their tensors stay in place, as recorded kernels need."""
-        model, self._keeps_gradients = classifier.model, keeps_gradients
+    def __init__(self, classifier: Classifier, tuning: Tuning, steps: int) -> None:
+        model = classifier.model
         self.weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
         self._exact = {weight: weight.detach().float() for weight in self.weights.values()}
         body = set(classifier.body.parameters())
@@ -56,19 +53,15 @@ class Optimizer:
     @torch.no_grad()
     def step(self) -> None:
         used = {weight: e for weight, e in self._exact.items() if weight.grad is not None}
-        gradients = [weight.grad for weight in used]
-        torch._foreach_copy_([exact.grad for exact in used.values()], gradients)
+        torch._foreach_copy_([e.grad for e in used.values()], [weight.grad for weight in used])
         self._scaler.unscale_(self._adamw)
         torch.nn.utils.clip_grad_norm_(used.values(), MAX_GRADIENT_NORM)
         self._scaler.step(self._adamw)
         self._scaler.update()
         self._schedule.step()
         torch._foreach_copy_(list(used), list(used.values()))
-        if self._keeps_gradients:
-            torch._foreach_zero_(gradients)
-        else:
-            for weight in used:
-                weight.grad = None
+        for weight in used:
+            weight.grad = None
 
     def state(self) -> dict[str, Any]:
         parts = {name: part.state_dict() for name, part in self._parts.items()}

@@ -1,9 +1,8 @@
-"""Run training steps on binary cross-entropy, resumably, and quickly on CPUs and GPUs."""
+"""Run training steps on binary cross-entropy, resumably and with faster dropout on CPUs."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from functools import partial
 from math import isfinite
 from random import Random
 from typing import Any
@@ -21,14 +20,10 @@ from polarlens.errors import PolarlensError
 from polarlens.seeds import derive_seed
 from polarlens.transformer.batches import chunks, epoch_batches
 from polarlens.transformer.classifier import Classifier
-from polarlens.transformer.replay import Replayed
 from polarlens.transformer.training.checkpoints import Checkpoints
 from polarlens.transformer.training.optimizer import Optimizer
 from polarlens.transformer.training.processes import Team
 from polarlens.transformer.training.settings import Tuning
-
-# Lengths are rounded up to a multiple of this, so that few shapes need recording.
-REPLAYED_LENGTH_STEP = 16
 
 
 class Training:
@@ -48,18 +43,14 @@ class Training:
         self._classifier, self._tuning, self._seed = classifier, tuning, seed
         self._posts = classifier.encode(texts)
         self._gold, self._importance = (
-            torch.tensor(values, dtype=torch.float32)
+            torch.tensor(values, dtype=torch.float32, device=classifier.model.device)
             for values in np.broadcast_arrays(targets, importance)
         )
         lengths, random = [len(tokens) for tokens in self._posts], Random(seed)
         epochs = (epoch_batches(lengths, tuning.batch_size, random) for _ in range(tuning.epochs))
         # The plan lists, for each step, the batches whose gradients it adds up.
         self.plan = [step for batches in epochs for step in chunks(batches, tuning.accumulation)]
-        replayed = classifier.can_be_replayed and self.team.size == 1
-        self._optimizer = Optimizer(classifier, tuning, len(self.plan), keeps_gradients=replayed)
-        backward = partial(_backward, classifier, self._optimizer)
-        self._backward = Replayed(backward) if replayed else backward
-        self._length_step = REPLAYED_LENGTH_STEP if replayed else 1
+        self._optimizer = Optimizer(classifier, tuning, len(self.plan))
         if classifier.model.device.type == "cuda":
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True, warn_only=True)
@@ -108,9 +99,14 @@ class Training:
         count = sum(map(len, batches)) * len(classifier.labels)
         own = torch.zeros((), device=classifier.model.device)
         for rows in filter(None, map(self.team.share, batches)):
-            batch = classifier.batch([self._posts[row] for row in rows], self._length_step)
-            gold, importance = self._gold[rows], self._importance[rows] / count
-            own += self._backward(batch, torch.stack([gold, importance]).to(batch.device))
+            batch = classifier.batch([self._posts[row] for row in rows])
+            with QuickDropout() if batch.is_cpu else nullcontext():
+                logits = classifier.logits(batch)
+            loss = binary_cross_entropy_with_logits(
+                logits, self._gold[rows], self._importance[rows] / count, reduction="sum"
+            )
+            self._optimizer.backward(loss)
+            own += loss.detach()
         self.team.add_gradients(list(self._optimizer.weights.values()))
         self._optimizer.step()
         # Only now wait for the GPU, which has been at work while Python queued the update.
@@ -126,18 +122,6 @@ class Training:
         data = [self._posts, self._gold.tolist(), self._importance.tolist()]
         hardware = [model.device.type, str(self._classifier.dtype), self.team.size]
         return [self._tuning.model_dump(), self._seed, data, start, hardware]
-
-
-def _backward(
-    classifier: Classifier, optimizer: Optimizer, batch: torch.Tensor, targets: torch.Tensor
-) -> torch.Tensor:
-    """Add a batch's gradients to the weights', and return its share of the step's loss."""
-    with QuickDropout() if batch.is_cpu else nullcontext():
-        logits = classifier.logits(batch)
-    gold, importance = targets
-    loss = binary_cross_entropy_with_logits(logits, gold, importance, reduction="sum")
-    optimizer.backward(loss)
-    return loss.detach()
 
 
 class QuickDropout(TorchFunctionMode):
