@@ -110,10 +110,10 @@ class Training:
         self.team.add_gradients(list(self._optimizer.weights.values()))
         self._optimizer.step()
         # Only now wait for the GPU, which has been at work while Python queued the update.
-        if not isfinite(loss := self.team.total(own).item()):
+        if not isfinite(total := self.team.total(own).item()):
             model = self._tuning.model
-            raise PolarlensError(f"the loss of {model} is {loss}; lower its learning_rate")
-        return loss
+            raise PolarlensError(f"the loss of {model} is {total}; lower its learning_rate")
+        return total
 
     def _inputs(self) -> list[object]:
         model = self._classifier.model
