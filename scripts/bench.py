@@ -8,10 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmark.measure import Figures, apart
+from benchmark.measure import Figures
 from machine import describe_machine
 from polarlens import params, paths
-from polarlens.corpus.labels import LABELS, POLARIZATION
 from polarlens.files import write_json
 
 DETECTOR = paths.model("detector", "eng")
@@ -35,23 +34,6 @@ def scoring() -> Figures:
     return {"rows": speed(DETECTOR), "seconds": start_up(DETECTOR)}
 
 
-def large() -> Figures:
-    from benchmark.scoring import large_file
-
-    return {"rows": [], "large_file": large_file(DETECTOR)}
-
-
-def qlora() -> Figures:
-    from benchmark.training import largest_steps
-    from polarlens.detector.settings import Encoder
-    from polarlens.transformer.training.settings import Recipe
-
-    paper = _profile("paper")
-    member, decoder = paper["training"]["lora"], paper["detector"]["encoders"]["decoder"]
-    runs = [(Recipe(**member), [POLARIZATION]), (Encoder(**decoder), LABELS)]
-    return {"rows": [], "qlora": [apart(largest_steps, *run) for run in runs]}
-
-
 def llm() -> Figures:
     from benchmark.llm import speed
     from polarlens.synthetic.settings import Audit, Synthesis
@@ -70,15 +52,11 @@ def _base_recipe() -> Any:
     """Return the nine models' recipe in the profile `base`, whichever profile is active."""
     from polarlens.transformer.training.settings import Recipe
 
-    return Recipe(**_profile("base")["training"]["study"])
-
-
-def _profile(name: str) -> dict[str, Any]:
-    return params.resolved(params.as_written() | {"profile": name})
+    return Recipe(**params.resolved(params.as_written() | {"profile": "base"})["training"]["study"])
 
 
 PARTS: dict[str, Callable[[], Figures]] = {
-    part.__name__: part for part in (training, scoring, large, qlora, llm, quality, repro)
+    part.__name__: part for part in (training, scoring, llm, quality, repro)
 }
 
 

@@ -3,7 +3,6 @@
 import subprocess
 import tempfile
 from pathlib import Path
-from random import Random
 from statistics import median
 from typing import Any
 
@@ -21,7 +20,6 @@ from polarlens.readers.records import ReadOptions
 from polarlens.transformer.inference.predictor import Predictor
 
 PEERS_POSTS = 500
-LARGE_ON_A_CPU, LARGE_ON_A_GPU = 30_000, 1_000_000
 
 
 def speed(folder: Path) -> list[Figures]:
@@ -90,24 +88,6 @@ def _test_scores(detector: Detector) -> dict[str, float]:
     verdicts = decide(detector.probabilities(gold["text"]), detector.thresholds)
     scores = score_subtasks(gold, verdicts, "eng")
     return {f"macro-F1, {subtask}": score["macro"]["f1"] for subtask, score in scores.items()}
-
-
-def large_file(folder: Path) -> list[Figures]:
-    """Time the command on many distinct posts, which are halves of POLAR's joined at random."""
-    import torch
-
-    from polarlens.detector.training import remixes
-
-    count = LARGE_ON_A_GPU if torch.cuda.is_available() else LARGE_ON_A_CPU
-    texts = remixes(list(read_parts("eng", "train", *HELD_OUT)["text"]), count, Random(0))
-    figures = []
-    with tempfile.TemporaryDirectory() as work:
-        pd.DataFrame({"text": texts}).to_csv(posts := Path(work, "posts.csv"), index=False)
-        for mode in ([], ["--fast"]):
-            command = ["predict", str(posts), "-o", f"{work}/scored{len(mode)}.csv", *mode]
-            seconds = _seconds([*command, "--model", str(folder)])
-            figures.append({"posts": count, "fast": bool(mode), "rate": count / seconds})
-    return figures
 
 
 def _seconds(arguments: list[str]) -> float:

@@ -7,12 +7,11 @@ from math import ceil
 from statistics import fmean
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import torch
 import transformers as hf
 
-from benchmark.measure import GIB, Figures, all_turns, apart, compared, in_turns, median_run, now
+from benchmark.measure import Figures, all_turns, apart, compared, in_turns, median_run, now
 from polarlens.corpus.labels import POLARIZATION
 from polarlens.corpus.split import HELD_OUT, read_parts
 from polarlens.evaluation.paired import paired_test
@@ -24,7 +23,6 @@ from polarlens.transformer.training.steps import Training
 
 TARGETS = {"Trainer: fp32, batch 8": 7, "Trainer: bf16, grouped by length, our batch size": 1.3}
 WARM_UP_STEPS = 3
-SMALL_CARD = 14.5 * GIB  # what torch can have of a card of 16 GB, such as a T4
 
 
 def speed(tuning: Tuning) -> list[Figures]:
@@ -140,20 +138,6 @@ def trainer(
                 with torch.no_grad():
                     flagged.append([int(model.eval()(tokens).logits.argmax())])
     return figures
-
-
-def largest_steps(tuning: Tuning, labels: list[str]) -> Figures:
-    """Take steps on posts of the greatest length, within the memory of a card of 16 GB."""
-    torch.cuda.set_per_process_memory_fraction(min(1, SMALL_CARD / torch.cuda.mem_get_info()[1]))
-    classifier, per_step = (
-        start_classifier(tuning, labels, []),
-        tuning.batch_size * tuning.accumulation,
-    )
-    texts = ["word " * tuning.max_length] * per_step * (WARM_UP_STEPS + 3)
-    training = Training(classifier, texts, np.ones((len(texts), len(labels))), tuning, 0)
-    rate = _rate([now() for _ in islice(training.steps(), WARM_UP_STEPS + 3)], per_step)
-    classifier.predict_logits(texts)
-    return {"model": tuning.model, "labels": len(labels), "tokens": tuning.max_length, "rate": rate}
 
 
 def matrix_products() -> Figures:

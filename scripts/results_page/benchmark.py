@@ -20,16 +20,6 @@ def benchmark_section(device: str, records: list[Json]) -> Section:
     for record in records:
         for command, seconds in record.get("seconds", {}).items():
             notes.append(f"`polarlens {command}` takes {seconds:.1f} s.")
-        for run in record.get("large_file", []):
-            notes.append(
-                f"`polarlens predict{' --fast' * run['fast']}` scores a file of {run['posts']:,} "
-                f"posts at {run['rate']:,.0f} a second, its start included."
-            )
-        for run in record.get("qlora", []):
-            notes.append(
-                f"QLoRA on {run['model']}, with {run['labels']} label(s) and posts of "
-                f"{run['tokens']} tokens, peaks at {run['peak_gpu_gib']:.1f} GiB."
-            )
         if run := record.get("whole_run"):
             notes.append(
                 f"`make repro` in a fresh clone takes {run['minutes']:.1f} minutes, and its "
