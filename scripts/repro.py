@@ -122,12 +122,16 @@ def _prerequisites(repo: Repo, stages: list[Stage]) -> dict[Stage, set[Stage]]:
     """Return the stages that each must wait for."""
     before = {stage: set(repo.index.graph[stage]) & set(stages) for stage in stages}
     # LLM stages share replies, and a batch's other prompts can move one, so they keep their order.
-    asking = [stage for stage in stages if any("replies" in out.def_path for out in stage.outs)]
+    asking = [stage for stage in stages if asks_an_llm(stage)]
     for earlier, later in pairwise(asking):
         before[later].add(earlier)
     for position, stage in enumerate(stages):
         before[stage] |= {earlier for earlier in stages[:position] if earlier.name == "preflight"}
     return before
+
+
+def asks_an_llm(stage: Stage) -> bool:
+    return any("replies" in out.def_path for out in stage.outs)
 
 
 def job_environments(jobs: int, gpus: list[str]) -> list[Environment]:

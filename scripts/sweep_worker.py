@@ -22,7 +22,7 @@ from dvc.exceptions import DvcException
 from dvc.repo import Repo
 from filelock import FileLock
 
-from repro import Runner, Stage
+from repro import Runner, Stage, asks_an_llm
 
 
 class SharingRunner(Runner):
@@ -39,8 +39,7 @@ class SharingRunner(Runner):
 
     def _run_command(self, stage: Stage, **options: Any) -> None:
         # Different stages share replies too, such as those for the first 50 posts of two caps.
-        asks = any("replies" in out.def_path for out in stage.outs)
-        with FileLock(self._locks / "llm") if asks else nullcontext():
+        with FileLock(self._locks / "llm") if asks_an_llm(stage) else nullcontext():
             print(f"{os.environ['DVC_EXP_NAME']}: running {stage.name}", file=sys.stderr)
             super()._run_command(stage, **options)
 

@@ -74,7 +74,7 @@ def test_comments_docstrings_layout_and_line_ends_change_nothing(source, today):
             "ours-{name}",
             {"reporting.track"},
         ),
-        ("paths.py", "reports/report", "reports/page", {"reporting.report"}),
+        ("paths.py", "reports/report", "reports/page", {"reporting.report", "reporting.track"}),
         ("synthetic/synthesis_prompts/mimicry.txt", "[user]", "[user]\n", {"synthetic.synthesize"}),
         ("synthetic/judges.py", "EXAMPLES = 6", "EXAMPLES = 8", {"synthetic.judge"}),
         ("analysis/predict.py", "CHUNK_POSTS = 1024", "CHUNK_POSTS = 9", set()),

@@ -99,7 +99,7 @@ def test_the_docs_draw_the_graph(graph):
 
 def test_the_map_of_the_source_names_every_module():
     page = (PROJECT / "docs/source.md").read_text("utf-8")
-    rows = dict(re.findall(r"(?m)^\| `([\w/]+)/` \|.*\| (.*) \|$", page))
+    rows = dict(re.findall(r"(?m)^\| `([\w/]+)/` \|.*\|(.*)\|$", page))
     folders = {path.parent for path in PACKAGE.rglob("*.py")}
     assert {folder: set(re.findall(r"`(\w+)`", row)) for folder, row in rows.items()} == {
         folder.relative_to(PACKAGE.parent).as_posix().removeprefix("polarlens/"): {

@@ -141,6 +141,8 @@ def test_a_key_in_the_parameters_is_refused_and_not_repeated(workspace, server):
             ["profiles.small.lexicon.min_count: lexicon.min_count wins over it"],
         ),
         ({"judge.hau.prompt": "Rate $post"}, ["judge.hau.prompt: the kind is classifier"]),
+        ({"profiles.small.detector.encoders.english.adapter.r": 8}, []),
+        ({"detector.encoders.english_small.adapter.r": 8}, []),
         ({"profile": "demo", "generator.seed": 1}, ["generator.seed: no source is llm"]),
         ({"profile": "demo", "augment.cap": 200, "lexicon.min_count": 3}, []),
     ],

@@ -72,7 +72,7 @@ def first_run(tmp_path_factory, tiny_encoder, tiny_llama):
         for name in names:
             changes |= {f"members.{name}": REMOVE, f"ensemble.{language}.weights.{name}": REMOVE}
     set_params(folder, changes)
-    assert "MLflow has all runs." in run(folder, *REPRO, "1")  # a fault there only warns
+    run(folder, *REPRO, "1")
     commit(folder)
     return folder
 
@@ -99,6 +99,8 @@ def test_every_system_is_scored_and_a_second_repro_runs_nothing(project):
         "detector": three | {"hau": three["eng"]},
     }
     assert "pipelines are up to date" in run(project, "dvc", "repro")
+    # As a stage, this only warns of a fault.
+    assert "Left out" not in run(project, "python", "src/stage.py", "reporting.track")
     assert run(project, "git", "status", "--porcelain") == ""
 
 

@@ -23,6 +23,7 @@ from polarlens.analysis.explain import explain
 from polarlens.corpus.labels import LABELS
 from polarlens.corpus.text import clean_post
 from polarlens.detector.model import Detector
+from polarlens.environment import set_library_defaults
 from polarlens.errors import PolarlensError
 from polarlens.files import read_json
 from polarlens.transformer.inference.predictor import Predictor
@@ -215,6 +216,12 @@ def test_a_device_that_torch_cannot_use_is_named(detector_folder, monkeypatch, d
     for command in (["predict", "--text"], ["explain"]):
         with pytest.raises(PolarlensError, match=f"cannot compute on {device}.*\n.*=cpu"):
             polarlens(*command, CALM, "--model", detector_folder)
+
+
+def test_choosing_the_cpu_hides_the_gpus_from_every_library(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"POLARLENS_DEVICE": " CPU", "CUDA_VISIBLE_DEVICES": "0,1"})
+    set_library_defaults()
+    assert os.environ["CUDA_VISIBLE_DEVICES"] == ""
 
 
 def test_explain_gives_each_words_effect_and_the_verdict_without_the_lexicon(

@@ -61,7 +61,7 @@ def test_two_jobs_overlap_and_leave_the_lock_of_dvc_repro(project, monkeypatch):
     targets = ["study@masked-subtask1", "encoders@eng"]
     run(project, "dvc", "repro", *targets)
     serial = (project / "dvc.lock").read_text()
-    run(project, "git", "clean", "--force", "-dx")
+    run(project, "git", "clean", "--force", "-dx", "-e", "/mlflow")  # its sender may be writing
     output = run(project, *REPRO, "2", *targets)
     assert (project / "dvc.lock").read_text() == serial
     events = re.findall(r"Running stage|Updating lock", output)

@@ -18,7 +18,9 @@ def cores() -> int:
 
 
 def set_library_defaults() -> None:
-    """Turn telemetry off, and keep progress bars from filling a log."""
+    """Turn telemetry off, keep progress bars from filling a log, and honour a choice of the CPU."""
+    if chosen_device() == "cpu":  # so that no library or later process takes a GPU of itself
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("TQDM_MININTERVAL", "0.5" if sys.stderr.isatty() else "20")

@@ -1,4 +1,4 @@
-"""The detector: load it, score posts with it, and save it as a self-contained folder."""
+"""The detector: load it, score posts with it, and save it as a folder."""
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -174,8 +174,8 @@ class Detector:
 
         Args:
             folder: A folder that `polarlens train` or the pipeline's `detector` stage wrote, which
-                loads offline. Without one, this is the English detector that comes with
-                polarlens; its pretrained encoders are downloaded on first use.
+                loads offline unless it has a QLoRA member. Without one, this is the English
+                detector that comes with polarlens; its bases are downloaded on first use.
             fast: Whether to use the student, one shallow encoder with its own blend and
                 thresholds, in place of the encoders. It is quicker and a little less accurate.
 

@@ -166,9 +166,8 @@ def _starting_from(
         )
         changes = {"model": str(folder / name), "max_length": encoder.max_length}
         encoders[name] = tuning.model_copy(update=changes)
-    student = encoders.pop(STUDENT).model_copy(
-        update=plan.student.model_dump(exclude={"model", "max_length"})
-    )
+    stored = encoders.pop(STUDENT).model_dump(include={"model", "max_length"})
+    student = plan.student.model_copy(update=stored)
     lowercase = plan.lowercase or manifest["lowercase"]
     # Each encoder goes on once: they already are one for each seed.
     changed = {"encoders": encoders, "student": student, "seeds": plan.seeds[:1]}

@@ -22,7 +22,7 @@ def unused_changes(parameters: Parameters, written: dict[str, Any]) -> Iterator[
     unused = [note for rule in rules for note in rule(parameters)]
     for key in (key for key in given if given[key] not in (None, committed.get(key))):
         plain = key.removeprefix(f"profiles.{parameters.profile}.")
-        if plain != key and given[plain] is not None:
+        if plain != key and given.get(plain) is not None:
             yield f"{key}: {plain} wins over it"
         yield from (f"{key}: {reason}" for section, reason in unused if is_within(plain, section))
 
@@ -63,6 +63,8 @@ def _of_training(parameters: Parameters) -> Iterator[Unused]:
     in_use = {"study", *(member.recipe for member in parameters.members.values())}
     for recipe in set(parameters.recipes) - in_use:
         yield f"training.{recipe}", "no member has this recipe"
-    used = {name for code in parameters.languages for name in parameters.detector.encoders_of(code)}
-    for encoder in parameters.detector.encoders.keys() - used:
+    detector, starts = parameters.detector, parameters.detector.student.start
+    used = {name for code in parameters.languages for name in detector.encoders_of(code)}
+    used |= {starts.get(code, starts[params.DEFAULT]) for code in parameters.languages}
+    for encoder in detector.encoders.keys() - used:
         yield f"detector.encoders.{encoder}", "no language uses it"

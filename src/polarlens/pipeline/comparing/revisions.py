@@ -16,7 +16,13 @@ from ruamel.yaml import YAMLError
 
 from polarlens import params, paths
 from polarlens.errors import PolarlensError
-from polarlens.experiments.results import Result
+from polarlens.experiments.results import (
+    Result,
+    detector_result,
+    ensemble_result,
+    member_result,
+    study_result,
+)
 from polarlens.files import read_json
 from polarlens.pipeline.comparing.checkout import git, git_text
 from polarlens.pipeline.fingerprints import Source
@@ -25,7 +31,9 @@ from polarlens.pipeline.graph import DEFINITION, LOCK, is_in, read_lock, read_st
 IN_GIT = [str(paths.PARAMS), DEFINITION, LOCK, "metrics"]
 CODE = "src"
 _UNREADABLE = (DvcException, FileNotFoundError, KeyError, PolarlensError, SyntaxError, YAMLError)
-_PREDICTIONS = re.compile(r"data/predictions/([^/]+)/(?:(study|members)/)?([^/]+)\.csv")
+_PREDICTIONS = re.compile(
+    paths.system_predictions("([^/]+)", "(?:(study|members)/)?([^/]+)").as_posix()
+)
 
 
 class Revision:
@@ -64,7 +72,7 @@ class Revision:
         """Every model, member, ensemble and detector that has predictions, by name."""
         runs = [self.lock[name] for name in self.stages if name in self.lock]
         matches = (_PREDICTIONS.fullmatch(o["path"]) for run in runs for o in run.get("outs", []))
-        results = [_result(Path(match[0]), *match.groups()) for match in matches if match]
+        results = [_result(*match.groups()) for match in matches if match]
         return {result.name: result for result in results if self._is_whole(result)}
 
     def sources(self, model: str) -> list[str]:
@@ -146,8 +154,7 @@ def _export(commit: str | None, names: list[str], folder: Path) -> None:
             archive.extractall(folder, filter="data")
 
 
-def _result(predictions: Path, language: str, group: str | None, name: str) -> Result:
-    if not group:
-        return Result(f"{name}-{language}", name, language, predictions)
-    system = "member" if group == "members" else name.rpartition("-")[0]
-    return Result(name, system, language, predictions)
+def _result(language: str, group: str | None, name: str) -> Result:
+    if group:
+        return (study_result if group == "study" else member_result)(name, language)
+    return (detector_result if name == "detector" else ensemble_result)(language)
