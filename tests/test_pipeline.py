@@ -117,7 +117,9 @@ def test_no_model_trains_on_a_held_out_post_and_git_holds_no_synthetic_one(proje
 
 
 def test_dvc_plots_overlays_the_curves_that_one_compares(project):
-    plots = json.loads(run(project, "dvc", "plots", "show", "--json", "--split"))["data"]
+    # DVC warns of the curves of the members that are left out.
+    shown = run(project, "sh", "-c", "dvc plots show --json --split 2> /dev/null")
+    plots = json.loads(shown)["data"]
     lines = {
         name.removeprefix("dvc.yaml::"): {
             Path(point.get("filename", name)).stem
